@@ -1,0 +1,35 @@
+// Builds dist/. Name parts (programs, library, web, types, schema) to build only those.
+import { execFileSync } from 'node:child_process'
+import { chmodSync, readdirSync, readFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { build } from 'rolldown'
+
+const { version } = JSON.parse(readFileSync('package.json', 'utf8'))
+const shared = {
+  platform: 'node',
+  external: ['libsql'],
+  transform: { target: 'node20', define: { __VERSION__: JSON.stringify(version), __BUILT_AT__: String(Date.now()) } },
+}
+const node = (...args) => execFileSync(process.execPath, args, { stdio: 'inherit' })
+
+const parts = {
+  // Each src/**/NAME.entry.ts becomes dist/NAME.cjs. Node starts CommonJS faster than ES modules.
+  async programs() {
+    const entries = readdirSync('src', { recursive: true }).filter((file) => file.endsWith('.entry.ts'))
+    for (const entry of entries) {
+      const name = basename(entry, '.entry.ts')
+      const names = { entryFileNames: `${name}.cjs`, chunkFileNames: `${name}/[name]-[hash].cjs` }
+      const output = { dir: 'dist', format: 'cjs', dynamicImportInCjs: false, comments: { jsdoc: false }, ...names }
+      await build({ ...shared, input: join('src', entry), output })
+    }
+    chmodSync('dist/oneworks.cjs', 0o755)
+  },
+  library: () => build({ ...shared, input: 'src/library/index.ts', output: { dir: 'dist/library', cleanDir: true } }),
+  web: async () => (await import('vite')).build({ configFile: 'src/web/vite.config.ts', logLevel: 'warn' }),
+  types: () =>
+    node('node_modules/typescript/bin/tsc', '--declaration', '--emitDeclarationOnly', '--outDir', 'dist/types'),
+  schema: () => node('scripts/run.mjs', 'scripts/write-config-schema.ts'),
+}
+
+const wanted = process.argv.slice(2)
+for (const part of wanted.length ? wanted : Object.keys(parts)) await parts[part]()

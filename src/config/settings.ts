@@ -1,0 +1,54 @@
+import type { PermissionMode, RuleLists } from '../protocol/modes.js'
+import type { ProviderName } from './providers.js'
+
+export type AuthMethodId = 'cline' | 'cline-pass' | 'openai-codex' | 'none'
+
+export type CliSettings = {
+  source: 'managed' | 'system' | 'path'
+  /** Omitted: the pinned version. */
+  version?: string
+  /** Absolute. */
+  path?: string
+  autoInstall: boolean
+  prepareOnInstall: boolean
+  npmPath?: string
+}
+
+/** Values may hold `${VAR}`, unexpanded. `folder` is the folder of the file that declared the server. */
+export type McpServer =
+  | { type: 'stdio'; command: string; args: string[]; env: Record<string, string>; folder: string }
+  | { type: 'http'; url: string; headers: Record<string, string> }
+
+/** `id` is a path or a package name, resolved from `folder`, the folder of the file that declared it. */
+export type Plugin = { id: string; folder: string; options?: unknown }
+
+/** The config layers of one project, merged and validated, with defaults filled in. It holds no secret. */
+export type Settings = {
+  project: string
+  cli: CliSettings
+  provider?: ProviderName
+  /** Names of variables. Omitted in the files: none. */
+  credentialEnv: string[]
+  baseUrl?: string
+  model?: string
+  authMethod?: AuthMethodId
+  authTimeoutMs?: number
+  telemetry: 'off' | 'inherit'
+  passEnv: string[]
+  permissions: RuleLists & { defaultMode: PermissionMode }
+  mcpServers: Record<string, McpServer>
+  plugins: Plugin[]
+  nativeHistoryImport: { maxFileSizeBytes: number }
+  sessions: {
+    /** Model requests in one turn. */
+    maxRequests: number
+    /** Live Cline processes; further turns wait. */
+    maxLive: number
+    /** An idle Cline process, or a spare, closes after this long. */
+    idleSeconds: number
+    /** A turn in which Cline says nothing for this long is ended. */
+    silenceSeconds: number
+    /** Keep a Cline process ready for the next session. */
+    spare: boolean
+  }
+}

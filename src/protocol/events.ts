@@ -1,0 +1,112 @@
+import * as z from 'zod'
+import { Problem, TurnStatus, Usage } from './values.js'
+
+export const Image = z.object({ mediaType: z.string(), data: z.string().describe('Base64.') })
+export type Image = z.infer<typeof Image>
+
+export const Attachment = z.object({
+  name: z.string(),
+  mediaType: z.string(),
+  size: z.number(),
+  data: z.string().describe('Base64.'),
+})
+export type Attachment = z.infer<typeof Attachment>
+
+export const FileDiff = z.object({ path: z.string(), patch: z.string().describe('Unified diff hunks, from `@@` on.') })
+export type FileDiff = z.infer<typeof FileDiff>
+
+export const ToolCall = z.object({
+  callId: z.string().describe('Unique among the calls still open; some providers reuse an id every turn.'),
+  name: z.string(),
+  kind: z.enum(['read', 'search', 'fetch', 'edit', 'execute', 'think', 'other']),
+  subjects: z.array(z.string()).describe('The whole commands, paths, queries or URLs that the call acts on.'),
+  input: z.unknown(),
+  diffs: z.array(FileDiff).optional(),
+})
+export type ToolCall = z.infer<typeof ToolCall>
+
+export const ToolOutcome = z.enum(['completed', 'failed', 'rejected', 'interrupted'])
+export type ToolOutcome = z.infer<typeof ToolOutcome>
+
+export const AuthMethod = z.object({ id: z.string(), name: z.string() })
+export type AuthMethod = z.infer<typeof AuthMethod>
+
+export const Request = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('approval'),
+    call: ToolCall,
+    reason: z.string(),
+    remember: z.array(z.string()).describe('The rules that a session or project answer adds. Empty: once only.'),
+  }),
+  z.object({ kind: z.literal('sign-in'), methods: z.array(AuthMethod) }),
+])
+export type Request = z.infer<typeof Request>
+
+export const Answer = z.union([
+  z.object({ decision: z.enum(['allow', 'deny']), scope: z.enum(['once', 'session', 'project']).optional() }),
+  z.object({ methodId: z.string() }),
+])
+export type Answer = z.infer<typeof Answer>
+
+const prompt = { turnId: z.string(), text: z.string(), attachments: z.array(Attachment).optional() }
+
+/** The one vocabulary of live turns, imports, storage, streams and the library. */
+export const SessionEvent = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('turn.queued'), ...prompt }).describe('Only for a prompt that has to wait its turn.'),
+  z.object({ type: z.literal('turn.started'), ...prompt }),
+  z.object({ type: z.literal('text'), text: z.string() }).describe('A piece of the reply.'),
+  z.object({ type: z.literal('reasoning'), text: z.string() }),
+  z.object({ type: z.literal('tool.called'), call: ToolCall }),
+  z.object({
+    type: z.literal('tool.decided'),
+    callId: z.string(),
+    allowed: z.boolean(),
+    by: z.enum(['policy', 'hook', 'user', 'nobody']),
+    reason: z.string(),
+  }),
+  z.object({
+    type: z.literal('tool.ended'),
+    callId: z.string(),
+    status: ToolOutcome,
+    output: z.string(),
+    images: z.array(Image).optional(),
+  }),
+  z.object({ type: z.literal('request.opened'), requestId: z.string(), request: Request }),
+  z.object({ type: z.literal('request.closed'), requestId: z.string(), answer: Answer.nullable() }),
+  z.object({
+    type: z.literal('sign-in'),
+    state: z.enum(['waiting', 'completed', 'failed', 'cancelled']),
+    methodId: z.string(),
+    url: z.string().optional(),
+    code: z.string().optional(),
+  }),
+  z.object({
+    type: z.literal('mcp'),
+    server: z.string(),
+    status: z.enum(['connected', 'failed', 'skipped']),
+    reason: z.string().optional(),
+  }),
+  z.object({
+    type: z.literal('notice'),
+    level: z.enum(['info', 'warning', 'error']),
+    code: z.string(),
+    text: z.string(),
+  }),
+  z
+    .object({
+      type: z.literal('turn.ended'),
+      turnId: z.string(),
+      status: TurnStatus,
+      usage: Usage.nullable(),
+      error: Problem.nullable(),
+    })
+    .describe('Exactly one for each turn, also for a queued prompt that was withdrawn.'),
+])
+export type SessionEvent = z.infer<typeof SessionEvent>
+export type EventOf<T extends SessionEvent['type']> = Extract<SessionEvent, { type: T }>
+
+export const StoredEvent = z.intersection(
+  z.object({ sessionId: z.string(), seq: z.number().describe('Counts from 1 in each session.'), at: z.string() }),
+  SessionEvent,
+)
+export type StoredEvent = z.infer<typeof StoredEvent>

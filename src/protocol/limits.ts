@@ -1,0 +1,19 @@
+const MiB = 1024 * 1024
+
+/** Every size and count past which input is refused. docs/reliability.md lists them for users. */
+export const LIMITS = {
+  promptBytes: 8 * MiB,
+  textAttachmentBytes: 2 * MiB,
+  imageAttachmentBytes: 3.75 * MiB,
+  attachments: 20,
+  requestBytes: 48 * MiB,
+  configBytes: 1 * MiB,
+  agentLineBytes: 64 * MiB,
+  queuedPrompts: 100,
+  historyArtifactBytes: 50 * MiB,
+} as const
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`
+  return bytes < MiB ? `${Math.round(bytes / 1024)} KiB` : `${Number((bytes / MiB).toFixed(2))} MiB`
+}

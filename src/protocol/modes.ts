@@ -1,0 +1,9 @@
+export const PERMISSION_MODES = ['default', 'acceptEdits', 'plan', 'dontAsk', 'bypassPermissions'] as const
+export type PermissionMode = (typeof PERMISSION_MODES)[number]
+
+/** Whether the mode approves whatever no rule denies. */
+export function approvesAll(mode: PermissionMode): boolean {
+  return mode === 'dontAsk' || mode === 'bypassPermissions'
+}
+
+export type RuleLists = { allow: string[]; ask: string[]; deny: string[] }

@@ -1,0 +1,43 @@
+import type { OPERATIONS } from './operations.js'
+
+export type OperationName = keyof typeof OPERATIONS
+export type Route = {
+  method: 'GET' | 'POST' | 'PATCH' | 'DELETE'
+  /** Under `/api`. `:name` takes that field of the input; the rest is the query (GET, DELETE) or the JSON body. */
+  path: string
+  /** Answers with server-sent events. */
+  stream?: true
+  /** Acts with the caller's environment, which a client on the socket sends as `env` in the body. */
+  env?: true
+}
+
+/** Apart from the schemas, so that clients start without loading a validator. */
+export const ROUTES = {
+  listSessions: { method: 'GET', path: '/sessions' },
+  watchSessions: { method: 'GET', path: '/changes', stream: true },
+  openSession: { method: 'POST', path: '/sessions', env: true },
+  getSession: { method: 'GET', path: '/sessions/:session' },
+  updateSession: { method: 'PATCH', path: '/sessions/:session' },
+  removeSession: { method: 'DELETE', path: '/sessions/:session' },
+  stopSession: { method: 'POST', path: '/sessions/:session/stop' },
+  killSession: { method: 'POST', path: '/sessions/:session/kill' },
+  readEvents: { method: 'GET', path: '/sessions/:session/log' },
+  followEvents: { method: 'GET', path: '/sessions/:session/events', stream: true },
+  sendPrompt: { method: 'POST', path: '/sessions/:session/prompts', env: true },
+  runTurn: { method: 'POST', path: '/sessions/:session/turns', env: true, stream: true },
+  cancelTurn: { method: 'POST', path: '/sessions/:session/cancel' },
+  runQueue: { method: 'POST', path: '/sessions/:session/queue', env: true },
+  answerRequest: { method: 'POST', path: '/sessions/:session/requests/:requestId' },
+  search: { method: 'GET', path: '/search' },
+  listHistory: { method: 'POST', path: '/history/list', env: true },
+  previewHistory: { method: 'POST', path: '/history/preview', env: true },
+  importHistory: { method: 'POST', path: '/history/import', env: true, stream: true },
+  getProject: { method: 'POST', path: '/project', env: true },
+  trustProject: { method: 'POST', path: '/project/trust', env: true },
+  warmUp: { method: 'POST', path: '/project/warm', env: true },
+  openDemo: { method: 'POST', path: '/demo', env: true },
+  signOut: { method: 'POST', path: '/sign-out' },
+  serverStatus: { method: 'GET', path: '/server' },
+  stopServer: { method: 'POST', path: '/server/stop' },
+  openWeb: { method: 'POST', path: '/server/web', env: true },
+} as const satisfies Record<OperationName, Route>

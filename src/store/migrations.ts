@@ -1,0 +1,57 @@
+import type { Database } from '../platform/sqlite.js'
+import { OneworksError } from '../protocol/errors.js'
+
+/** Step n takes format n to n + 1. A released step never changes: append a new one. */
+export const MIGRATIONS: string[] = [
+  `CREATE TABLE sessions (
+     id TEXT PRIMARY KEY,
+     name TEXT,
+     title TEXT NOT NULL,
+     cwd TEXT NOT NULL,
+     project TEXT NOT NULL,
+     native_id TEXT,
+     parent_id TEXT REFERENCES sessions (id) ON DELETE SET NULL,
+     origin TEXT NOT NULL,
+     fresh_only TEXT,
+     options TEXT NOT NULL,
+     rules TEXT NOT NULL,
+     usage TEXT,
+     updated_at TEXT NOT NULL
+   );
+   CREATE INDEX sessions_by_time ON sessions (updated_at);
+   CREATE INDEX sessions_by_project ON sessions (project, updated_at);
+   CREATE INDEX sessions_by_parent ON sessions (parent_id) WHERE parent_id IS NOT NULL;
+   CREATE UNIQUE INDEX sessions_by_name ON sessions (name, project) WHERE name IS NOT NULL;
+   CREATE TABLE events (
+     session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+     seq INTEGER NOT NULL,
+     type TEXT NOT NULL,
+     at TEXT NOT NULL,
+     body TEXT NOT NULL,
+     PRIMARY KEY (session_id, seq)
+   );
+   CREATE TABLE turns (
+     session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+     id TEXT NOT NULL,
+     seq INTEGER NOT NULL,
+     status TEXT NOT NULL,
+     PRIMARY KEY (session_id, id)
+   ) WITHOUT ROWID;
+   CREATE INDEX open_turns ON turns (status) WHERE status IN ('queued', 'running');`,
+]
+
+export function migrate(db: Database, path: string, migrations: string[] = MIGRATIONS): void {
+  const format = db.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0
+  if (format > migrations.length) {
+    throw new OneworksError(
+      'database_newer',
+      `${path} was written by a newer release (format ${format}; this one reads up to ${migrations.length}).`,
+      'Upgrade oneworks-cline. The file has not been changed.',
+    )
+  }
+  if (format === migrations.length) return
+  db.transaction(() => {
+    for (const step of migrations.slice(format)) db.exec(step)
+    db.exec(`PRAGMA user_version = ${migrations.length}`)
+  })
+}

@@ -1,0 +1,127 @@
+import { randomBytes } from 'node:crypto'
+import type { Database } from '../platform/sqlite.js'
+import { OneworksError } from '../protocol/errors.js'
+import type { RuleLists } from '../protocol/modes.js'
+import type { SessionOptions, Usage } from '../protocol/values.js'
+
+export type SessionRecord = {
+  id: string
+  name: string | null
+  title: string
+  cwd: string
+  project: string
+  nativeSessionId: string | null
+  parentId: string | null
+  /** An `imported` session becomes `continued` once it has its own copy of Cline's data. */
+  origin: 'live' | 'imported' | 'continued' | 'demo'
+  freshOnly: string | null
+  options: SessionOptions
+  /** Answers given "for this session". */
+  rules: RuleLists
+  usage: Usage | null
+  updatedAt: string
+}
+
+const AS_JSON = `json_object('id', id, 'name', name, 'title', title, 'cwd', cwd, 'project', project,
+  'nativeSessionId', native_id, 'parentId', parent_id, 'origin', origin, 'freshOnly', fresh_only,
+  'options', json(options), 'rules', json(rules), 'usage', json(usage), 'updatedAt', updated_at)`
+const COLUMNS = 'name, title, cwd, project, native_id, parent_id, origin, fresh_only, options, rules, usage, updated_at'
+
+export class SessionIndex {
+  constructor(
+    private readonly db: Database,
+    private readonly onChange: (sessionId: string) => void,
+  ) {}
+
+  create(fields: Pick<SessionRecord, 'cwd' | 'project'> & Partial<SessionRecord>): SessionRecord {
+    const record: SessionRecord = {
+      id: randomBytes(8).toString('hex'),
+      name: null,
+      title: '',
+      nativeSessionId: null,
+      parentId: null,
+      origin: 'live',
+      freshOnly: null,
+      options: {},
+      rules: { allow: [], ask: [], deny: [] },
+      usage: null,
+      updatedAt: new Date().toISOString(),
+      ...fields,
+    }
+    this.#write(`INSERT INTO sessions (${COLUMNS}, id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, record)
+    return record
+  }
+
+  update(id: string, change: Partial<SessionRecord>): SessionRecord {
+    const record = { ...this.get(id), ...change }
+    this.#write(`UPDATE sessions SET (${COLUMNS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?`, record)
+    return record
+  }
+
+  remove(id: string): void {
+    for (const child of this.#select('WHERE parent_id = ?', id)) this.onChange(child.id)
+    this.db.run('DELETE FROM sessions WHERE id = ?', id)
+    this.onChange(id)
+  }
+
+  find(id: string): SessionRecord | undefined {
+    return this.#select('WHERE id = ?', id)[0]
+  }
+
+  get(id: string): SessionRecord {
+    return this.find(id) ?? notFound(id)
+  }
+
+  /** Newest first. */
+  list(project: string | undefined, limit = -1): SessionRecord[] {
+    return project === undefined
+      ? this.#select('ORDER BY updated_at DESC LIMIT ?', limit)
+      : this.#select('WHERE project = ? ORDER BY updated_at DESC LIMIT ?', project, limit)
+  }
+
+  latest(project: string): SessionRecord | undefined {
+    return this.#select('WHERE project = ? AND parent_id IS NULL ORDER BY updated_at DESC LIMIT 1', project)[0]
+  }
+
+  /** An id wins over a name, a name in `project` over one elsewhere, and a name over a prefix. */
+  resolve(reference: string, project?: string): SessionRecord {
+    const exact = this.find(reference)
+    if (exact) return exact
+    const named = this.#select('WHERE name = ?', reference)
+    const here = named.find((record) => record.project === project)
+    if (here) return here
+    const matches = named.length ? named : this.#select('WHERE id > ? AND id < ? LIMIT 5', reference, `${reference}~`)
+    if (matches.length > 1) {
+      const choices = matches.map((record) => `${record.id} (${record.project})`).join(', ')
+      throw new OneworksError('session_ambiguous', `"${reference}" could mean ${choices}.`, 'Give the whole id.')
+    }
+    return matches[0] ?? notFound(reference)
+  }
+
+  #select(clause: string, ...values: (string | number)[]): SessionRecord[] {
+    // One JSON text crosses from SQLite several times faster than a row object for each session.
+    const sql = `SELECT json_group_array(${AS_JSON}) AS records FROM (SELECT * FROM sessions ${clause})`
+    return JSON.parse(this.db.get<{ records: string }>(sql, ...values)?.records ?? '[]')
+  }
+
+  #write(sql: string, record: SessionRecord): void {
+    const { id, name, project } = record
+    const sameName = 'SELECT 1 FROM sessions WHERE name = ? AND project = ? AND id != ?'
+    if (name !== null && this.db.get(sameName, name, project, id)) {
+      const hint = `Choose another name, or continue that session with --resume ${JSON.stringify(name)}.`
+      throw new OneworksError('name_taken', `This project already has a session named "${name}".`, hint)
+    }
+    const { title, cwd, nativeSessionId, parentId, origin, freshOnly, options, rules, usage, updatedAt } = record
+    const json = [JSON.stringify(options), JSON.stringify(rules), usage && JSON.stringify(usage)]
+    this.db.run(sql, name, title, cwd, project, nativeSessionId, parentId, origin, freshOnly, ...json, updatedAt, id)
+    this.onChange(id)
+  }
+}
+
+function notFound(reference: string): never {
+  throw new OneworksError(
+    'session_not_found',
+    `There is no session "${reference}".`,
+    'See your sessions with `oneworks list --all-projects`.',
+  )
+}

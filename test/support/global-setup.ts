@@ -1,0 +1,5 @@
+import { clineBinary } from './cline-cache.js'
+
+export default function setup() {
+  clineBinary()
+}
