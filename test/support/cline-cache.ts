@@ -12,7 +12,7 @@ export const CACHED_BINARIES = join(cacheHome, 'oneworks-cline', 'cli')
 
 /** The path of a real Cline binary, installed through the product on first use. */
 export function clineBinary(version = CLINE_VERSION) {
-  const path = join(CACHED_BINARIES, version, 'cline')
+  const path = join(CACHED_BINARIES, version, 'bin', 'cline')
   if (!existsSync(path)) {
     const env = {
       ...process.env,

@@ -1,0 +1,3 @@
+export async function trust(): Promise<void> {
+  throw new Error('Not built yet.')
+}

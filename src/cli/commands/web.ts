@@ -1,0 +1,3 @@
+export async function web(): Promise<void> {
+  throw new Error('Not built yet.')
+}

@@ -1,0 +1,31 @@
+import type { PermissionMode } from '../protocol/modes.js'
+
+/** The flags of `oneworks [prompt]`. */
+export type RunFlags = {
+  print?: true
+  outputFormat: 'text' | 'json' | 'stream-json'
+  inputFormat: 'text' | 'stream-json'
+  resume?: string | true
+  fork?: string | true
+  here?: true
+  name?: string
+  background?: true
+  permissionMode?: PermissionMode
+  yolo?: true
+  model?: string
+  systemPrompt?: string
+  attach?: string[]
+  adapter?: string
+  includeSkill?: string[]
+  excludeSkill?: string[]
+  includeMcpServer?: string[]
+  excludeMcpServer?: string[]
+  maxRequests?: number
+  timeout?: number
+}
+
+export type JsonFlag = { json?: true }
+export type ScopeFlags = JsonFlag & { allProjects?: true; limit?: number }
+export type HistoryFlags = ScopeFlags & { source?: string; all?: true }
+export type ConfigFlags = JsonFlag & { source?: 'global' | 'project' | 'user' }
+export type ShowFlags = { format: 'text' | 'markdown' | 'html' | 'json' }

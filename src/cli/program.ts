@@ -1,0 +1,176 @@
+import { Argument, Command, InvalidArgumentError, Option } from 'commander'
+import { VERSION } from '../platform/installation.js'
+import { PERMISSION_MODES } from '../protocol/modes.js'
+
+/** Each command's code loads only when it runs. */
+function lazy<M, K extends keyof M>(load: () => Promise<M>, name: K): (...args: unknown[]) => Promise<void> {
+  return async (...args) => ((await load())[name] as (...args: unknown[]) => Promise<void>)(...args)
+}
+
+function count(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number above zero.')
+  return Number(text)
+}
+
+function seconds(text: string): number {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError('Give a number of seconds above zero.')
+  return Number(text)
+}
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value]
+const choice = (flags: string, description: string, choices: readonly string[]): Option =>
+  new Option(flags, description).choices(choices)
+const examples = (...lines: string[]): string => `\nExample:\n${lines.map((line) => `  oneworks ${line}`).join('\n')}`
+
+function command(parent: Command, usage: string, description: string, example: string): Command {
+  return parent.command(usage).description(description).addHelpText('after', examples(example))
+}
+
+const JSON_FLAG = ['--json', 'print JSON'] as const
+const ALL_PROJECTS = ['--all-projects', 'not only the current project'] as const
+const LIMIT = ['--limit <n>', 'at most this many', count] as const
+
+export function createProgram(): Command {
+  const program = new Command('oneworks').exitOverride().enablePositionalOptions().version(VERSION)
+  program.configureOutput({ outputError: () => {} }).helpCommand(true)
+  defineRun(program)
+  defineSessions(program)
+  defineHistory(program)
+  defineSetUp(program)
+  defineCline(program)
+  defineServer(program)
+  return program
+}
+
+function defineRun(program: Command): void {
+  program
+    .description('Run the Cline coding agent in persistent, isolated sessions.')
+    .argument('[prompt...]', 'what to ask; without --print, it opens a chat')
+    .option('-p, --print', 'run one turn and exit; piped stdin is the prompt, or is appended to it')
+    .addOption(choice('--output-format <format>', 'with --print', ['text', 'json', 'stream-json']).default('text'))
+    .addOption(choice('--input-format <format>', 'with --print', ['text', 'stream-json']).default('text'))
+    .option('--resume [session]', "continue a session; alone, the project's latest")
+    .addOption(new Option('--fork [session]', 'continue a copy of a session').conflicts('resume'))
+    .option('--here', 'continue in this folder a session whose own folder is gone')
+    .option('--name <name>', 'name the session')
+    .option('--background', 'start the turn, print the session id and return')
+    .addOption(choice('--permission-mode <mode>', 'what runs without asking', PERMISSION_MODES))
+    .addOption(new Option('--yolo', 'approve whatever no rule denies').conflicts('permissionMode'))
+    .option('--model <id>', "a model id of the provider's")
+    .option('--system-prompt <text>', "added to Cline's own")
+    .option('--attach <file>', 'send a text file or an image with the prompt (repeatable)', collect)
+    .option('-A, --adapter <cline[@version]>', 'the managed Cline version')
+    .option('--include-skill <name>', 'offer only these skills (repeatable)', collect)
+    .option('--exclude-skill <name>', 'leave out a skill (repeatable)', collect)
+    .option('--include-mcp-server <name>', 'connect only these MCP servers (repeatable)', collect)
+    .option('--exclude-mcp-server <name>', 'leave out an MCP server (repeatable)', collect)
+    .option('--max-requests <n>', 'end a turn after this many model requests', count)
+    .option('--timeout <seconds>', 'end a turn after this long', seconds)
+    .addHelpText('after', examples('"Why does the build fail?"', '-p --yolo "Fix the failing test"', '--resume'))
+    .action(lazy(() => import('./commands/run.js'), 'run'))
+}
+
+function defineSessions(program: Command): void {
+  const sessions = () => import('./commands/sessions.js')
+  command(program, 'list', 'list sessions, newest first', 'list --running')
+    .alias('ls')
+    .option(...ALL_PROJECTS)
+    .option('--running', 'only sessions with a live Cline process or a waiting turn')
+    .option(...LIMIT)
+    .option(...JSON_FLAG)
+    .action(lazy(() => import('./commands/list.js'), 'list'))
+  command(program, 'show <session>', 'print a transcript', 'show 3f9a --format markdown > session.md')
+    .addOption(choice('--format <format>', 'how to print it', ['text', 'markdown', 'html', 'json']).default('text'))
+    .action(lazy(() => import('./commands/show.js'), 'show'))
+  command(program, 'search <text...>', 'search the text of sessions', 'search "rate limit" --all-projects')
+    .option(...ALL_PROJECTS)
+    .option(...LIMIT)
+    .option(...JSON_FLAG)
+    .action(lazy(() => import('./commands/search.js'), 'search'))
+  command(program, 'stop <session>', "cancel the turn and end the session's processes", 'stop 3f9a').action(
+    lazy(sessions, 'stop'),
+  )
+  command(program, 'kill <session>', "end the session's processes at once", 'kill 3f9a').action(lazy(sessions, 'kill'))
+  command(program, 'rm <session>', 'delete a session and its data', 'rm 3f9a').action(lazy(sessions, 'remove'))
+}
+
+function defineHistory(program: Command): void {
+  const handlers = () => import('./commands/history.js')
+  const history = command(program, 'history', "preview and import Cline's own history", 'history import --all')
+  const inSource = (subcommand: Command): Command =>
+    subcommand
+      .option('--source <dir>', "Cline's data folder (default: ~/.cline/data)")
+      .option(...ALL_PROJECTS)
+      .option(...JSON_FLAG)
+  inSource(command(history, 'list', 'preview what can be imported', 'history list --limit 20'))
+    .option(...LIMIT)
+    .action(lazy(handlers, 'listHistory'))
+  inSource(command(history, 'import [ids...]', 'import sessions by their native ids', 'history import --all'))
+    .option('--all', 'every session that can be imported')
+    .action(lazy(handlers, 'importHistory'))
+}
+
+function defineSetUp(program: Command): void {
+  command(program, 'init', 'choose a provider or a sign-in, and try it', 'init').action(
+    lazy(() => import('./commands/init.js'), 'init'),
+  )
+  command(program, 'trust', 'list what this project would run or loosen, and agree to it', 'trust').action(
+    lazy(() => import('./commands/trust.js'), 'trust'),
+  )
+  command(program, 'doctor', 'check the set-up and say how to mend it', 'doctor --json')
+    .option(...JSON_FLAG)
+    .action(lazy(() => import('./commands/doctor.js'), 'doctor'))
+  command(program, 'demo', 'watch real Cline fix a test, with a scripted model and no key', 'demo').action(
+    lazy(() => import('./commands/demo.js'), 'demo'),
+  )
+  const config = command(program, 'config', 'read and change the config files', 'config list')
+  for (const [usage, description, example, handler] of [
+    ['list', 'print the settings', 'list --source project', 'listConfig'],
+    ['get <key>', 'print one setting', 'get adapters.cline.model', 'getConfig'],
+    ['set <key> <value>', 'change one setting', 'set permissions.defaultMode acceptEdits', 'setConfig'],
+    ['unset <key>', 'remove one setting', 'unset adapters.cline.model', 'unsetConfig'],
+  ] as const) {
+    command(config, usage, description, `config ${example}`)
+      .addOption(choice('--source <layer>', 'which config file', ['global', 'project', 'user']))
+      .option(...JSON_FLAG)
+      .action(lazy(() => import('./commands/config.js'), handler))
+  }
+  command(program, 'completion', 'print a shell completion script', 'completion bash >> ~/.bashrc')
+    .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
+    .action(lazy(() => import('./commands/completion.js'), 'completion'))
+}
+
+function defineCline(program: Command): void {
+  const adapter = command(program, 'adapter', 'install or check the Cline binary', 'adapter prepare cline')
+  const forCline = (name: string, description: string): Command =>
+    command(adapter, name, description, `adapter ${name} cline`)
+      .argument('<cline[@version]>')
+      .option(...JSON_FLAG)
+  forCline('prepare', 'install the managed Cline').action(lazy(() => import('./commands/prepare.js'), 'prepare'))
+  forCline('verify', 'test a Cline binary offline, and accept it if it passes').action(
+    lazy(() => import('./commands/verify.js'), 'verify'),
+  )
+  const handlers = () => import('./commands/auth.js')
+  const auth = command(program, 'auth', "manage Cline's sign-in", 'auth login')
+  command(auth, 'login [method]', 'sign in', 'auth login openai-codex').action(lazy(handlers, 'login'))
+  command(auth, 'logout', 'delete the stored login', 'auth logout').action(lazy(handlers, 'logout'))
+  command(auth, 'status', 'say how this project authenticates', 'auth status')
+    .option(...JSON_FLAG)
+    .action(lazy(handlers, 'status'))
+}
+
+function defineServer(program: Command): void {
+  command(program, 'web', 'open the web app', 'web --port 7777 --no-open')
+    .option('--port <n>', 'the port on 127.0.0.1 (default: any free one)', (text) => (text === '0' ? 0 : count(text)))
+    .option('--no-open', 'only print the address')
+    .option(...JSON_FLAG)
+    .action(lazy(() => import('./commands/web.js'), 'web'))
+  const handlers = () => import('./commands/server.js')
+  const server = command(program, 'server', 'the background server that owns the sessions', 'server status')
+  command(server, 'status', 'say whether it runs', 'server status --json')
+    .option(...JSON_FLAG)
+    .action(lazy(handlers, 'status'))
+  command(server, 'stop', 'stop it and every session', 'server stop')
+    .option(...JSON_FLAG)
+    .action(lazy(handlers, 'stop'))
+}
