@@ -1,6 +1,6 @@
 // Builds dist/. Name parts (programs, library, web, types, schema) to build only those.
 import { execFileSync } from 'node:child_process'
-import { chmodSync, readdirSync, readFileSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { build } from 'rolldown'
 
@@ -32,4 +32,7 @@ const parts = {
 }
 
 const wanted = process.argv.slice(2)
+// scripts/ready.mjs vouches for dist/ only after a full build of its own.
+rmSync('.cache/built', { force: true })
+if (!wanted.length) rmSync('dist', { recursive: true, force: true })
 for (const part of wanted.length ? wanted : Object.keys(parts)) await parts[part]()
