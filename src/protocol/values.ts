@@ -69,6 +69,7 @@ export type Upload = z.infer<typeof Upload>
 export const TrustItem = z.object({
   file: z.string().describe('Relative to the project root.'),
   reason: z.string().describe('What it would run, redirect or allow.'),
+  agreed: z.boolean().describe('False when it is new, or has changed since the user agreed.'),
 })
 export type TrustItem = z.infer<typeof TrustItem>
 

@@ -1,0 +1,72 @@
+import { type Document, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml'
+import { OneworksError, toProblem } from '../protocol/errors.js'
+
+export type KeyPath = (string | number)[]
+
+/** The text of a config file and what it parses to. One parser reads JSON and YAML, so both have line numbers. */
+export type ConfigDocument = { file: string; text: string; tree: Document; value: unknown }
+
+export function invalidConfig(place: string, cause: string, hint: string): OneworksError {
+  return new OneworksError('config_invalid', `${place}: ${cause}`, hint)
+}
+
+export function isJson(file: string): boolean {
+  return file.endsWith('.json')
+}
+
+export function parseConfig(file: string, text: string): ConfigDocument {
+  const refuse = (offset: number, cause: string): OneworksError =>
+    invalidConfig(
+      placeAt(file, text, offset),
+      cause,
+      `Mend the file: it must be valid ${isJson(file) ? 'JSON' : 'YAML'}.`,
+    )
+  const schema = isJson(file) ? 'json' : 'core'
+  // The parser's own check for repeated keys takes quadratic time.
+  const tree = parseDocument(text, { schema, merge: true, uniqueKeys: false, prettyErrors: false, logLevel: 'error' })
+  const [error] = tree.errors
+  if (error) throw refuse(error.pos[0], error.message.slice(0, 200))
+  try {
+    visit(tree, {
+      Map(_, { items }) {
+        const seen = new Set<string>()
+        for (const { key } of items) {
+          if (seen.has(String(key))) throw refuse(startOf(key) ?? 0, `the key "${key}" appears twice.`)
+          seen.add(String(key))
+        }
+      },
+    })
+    // The round trip refuses an alias that contains itself.
+    return { file, text, tree, value: JSON.parse(JSON.stringify(tree.toJS() ?? {})) }
+  } catch (error) {
+    throw error instanceof OneworksError ? error : refuse(0, toProblem(error).message)
+  }
+}
+
+/** `file:line` of a key, or of the nearest thing around it that the file holds. */
+export function placeOf({ file, text, tree }: ConfigDocument, path: KeyPath): string {
+  let node: unknown = tree.contents
+  let offset = 0
+  for (const step of path) {
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key) === step) : undefined
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value
+    offset = startOf(pair?.key ?? node) ?? offset
+  }
+  return placeAt(file, text, offset)
+}
+
+function startOf(node: unknown): number | undefined {
+  return isNode(node) ? node.range?.[0] : undefined
+}
+
+function placeAt(file: string, text: string, offset: number): string {
+  return `${file}:${text.slice(0, offset).split('\n').length}`
+}
+
+export function valueAt(value: unknown, path: KeyPath): unknown {
+  return path.reduce<unknown>(
+    (parent, step) =>
+      typeof parent === 'object' && parent && Object.hasOwn(parent, step) ? Reflect.get(parent, step) : undefined,
+    value,
+  )
+}

@@ -1,0 +1,111 @@
+import { realpathSync, statSync } from 'node:fs'
+import { dirname, sep } from 'node:path'
+import { writeAtomically } from '../platform/files.js'
+import type { Env } from '../protocol/api.js'
+import { configRisks } from './config-risks.js'
+import { invalidConfig, type KeyPath, valueAt } from './document.js'
+import { excludeUserConfig } from './git-exclude.js'
+import { describeFault, type Fault, type Layer, readLayer, toLayer } from './layers.js'
+import { faultsOf } from './load.js'
+import { type Change, rewrite } from './rewrite.js'
+import { type ConfigSource, checkSize, configSources, type LayerName } from './sources.js'
+import { lineOf, readAgreements, recordAgreement, slotOf } from './trust.js'
+import type { Risk } from './workspace-risks.js'
+
+export type Edit = {
+  file: string
+  /** What the change now runs, redirects or allows. The user made it, so it is trusted. */
+  trusted: string[]
+  /** What was wrong before, and still is. */
+  faults: Fault[]
+}
+
+/** Remembers a decision in the project's own `.oo.dev.config.*`. */
+export function addProjectRules(cwd: string, env: Env, list: 'allow' | 'deny', rules: string[]): void {
+  editConfig(cwd, env, 'user', [{ path: ['permissions', list], append: rules }])
+}
+
+export function sourceOf(sources: ConfigSource[], layer: LayerName): ConfigSource {
+  const source = sources.find((candidate) => candidate.layer === layer)
+  if (source) return source
+  throw invalidConfig('$ONEWORKS_HOME', 'it has no project config.', 'Change to a project, or use `--source global`.')
+}
+
+/** Writes the changes, unless they would add a fault to the config. Faults that were there do not stop them. */
+export function editConfig(cwd: string, env: Env, layer: LayerName, changes: Change[]): Edit {
+  const sources = configSources(cwd, env)
+  const source = sourceOf(sources, layer)
+  const before = sources.map(readLayer)
+  const old = before[sources.indexOf(source)] as Layer
+  const text = rewrite(
+    old.document,
+    changes.map((change) => withoutRepeats(change, old)),
+  )
+  checkSize(source.file, Buffer.byteLength(text))
+  const edited = toLayer(source, text)
+  const after = before.map((each) => (each === old ? edited : each))
+  const written = changes.flatMap((change) => writtenKeys(change, old))
+  const faults = refuseNewFaults(before, after, edited, written)
+
+  // The risks come from the text in hand, so nothing that another program writes meanwhile is agreed to.
+  const ownRisks = (layers: Layer[]): Risk[] => configRisks(layers, env).filter((risk) => risk.file === source.file)
+  const [earlier, later] = [ownRisks(before), ownRisks(after)]
+  const agreed = readAgreements(cwd, env)
+  const wasAgreed = new Set(earlier.filter((risk) => agreed.has(lineOf(risk))).map(slotOf))
+  const adjusted = (risk: Risk): boolean =>
+    wasAgreed.has(slotOf(risk)) && changes.some(({ path }) => startsWith(path, risk.key.slice(0, 2)))
+  const own = later.filter((risk) => written.some((key) => startsWith(risk.key, key)) || adjusted(risk))
+  const remaining = new Set(later.map(slotOf))
+  const removed = edited.faults.length ? [] : earlier.filter((risk) => !remaining.has(slotOf(risk)))
+
+  write(source, text)
+  if (layer === 'user') excludeUserConfig(old.folder, env)
+  if (own.length || removed.length) recordAgreement(cwd, env, own, removed)
+  const trusted = own.filter((risk) => !agreed.has(lineOf(risk))).map((risk) => risk.reason)
+  return { file: source.file, trusted, faults }
+}
+
+function withoutRepeats(change: Change, { document }: Layer): Change {
+  if (!('append' in change)) return change
+  const present = [valueAt(document.value, change.path)].flat()
+  return { ...change, append: [...new Set(change.append)].filter((entry) => !present.includes(entry)) }
+}
+
+/** The keys under which everything is the user's own words. A change inside a new key makes that whole key. */
+function writtenKeys(change: Change, { document }: Layer): KeyPath[] {
+  const { path } = change
+  if ('append' in change) return change.append.map((entry) => [...path, entry])
+  if (change.value === undefined) return []
+  const firstNew = path.findIndex((_, depth) => valueAt(document.value, path.slice(0, depth + 1)) == null)
+  return [firstNew < 0 ? path : path.slice(0, firstNew + 1)]
+}
+
+function refuseNewFaults(before: Layer[], after: Layer[], edited: Layer, written: KeyPath[]): Fault[] {
+  const name = ({ document, path }: Fault): string => JSON.stringify([document.file, path])
+  const known = new Set(faultsOf(before).map(name))
+  // Faults between keys show only once every value is sound, so mending the last value may bring one to light.
+  const uncovered = before.some((layer) => layer.faults.length) && !after.some((layer) => layer.faults.length)
+  const faults = faultsOf(after)
+  const caused = faults.find(
+    (fault) =>
+      (fault.document === edited.document && written.some((key) => startsWith(fault.path, key))) ||
+      !(known.has(name(fault)) || uncovered),
+  )
+  if (!caused) return faults
+  const hint = 'Nothing was written. If another key is in the way, unset it first.'
+  throw invalidConfig(caused.document.file, describeFault(caused), hint)
+}
+
+function startsWith(path: KeyPath, start: KeyPath): boolean {
+  return start.every((step, index) => String(path[index]) === String(step))
+}
+
+/** A link is kept and its target changed, but a link that came with a project must not lead the write out of it. */
+function write({ layer, file, exists }: ConfigSource, text: string): void {
+  const target = exists ? realpathSync.native(file) : file
+  if (layer !== 'global' && !target.startsWith(dirname(file) + sep)) {
+    throw invalidConfig(file, `is a link to ${target}, outside the project.`, 'Edit that file yourself.')
+  }
+  const newMode = layer === 'project' ? 0o644 : 0o600
+  writeAtomically(target, text, exists ? statSync(target).mode & 0o777 : newMode)
+}

@@ -1,0 +1,74 @@
+import { projectRoot } from '../platform/project.js'
+import type { Env } from '../protocol/api.js'
+import { LIMITS } from '../protocol/limits.js'
+import { cliSettings } from './cli-settings.js'
+import { connectionFaults, connectionOf } from './connection.js'
+import { type Fault, faultError, type Layer, readLayers } from './layers.js'
+import type { Config } from './schema.js'
+import type { McpServer, Plugin, Settings } from './settings.js'
+
+export { type ConfigSource, configSources } from './sources.js'
+
+const SESSION_DEFAULTS: Settings['sessions'] = {
+  maxRequests: 500,
+  maxLive: 16,
+  idleSeconds: 600,
+  silenceSeconds: 600,
+  spare: true,
+}
+
+/** The settings of the project at `cwd`, as its files are now. Throws `config_invalid`. Trust is not checked here. */
+export function loadSettings(cwd: string, env: Env): Settings {
+  return mergeLayers(readLayers(cwd, env), cwd, env)
+}
+
+export function faultsOf(layers: Layer[]): Fault[] {
+  const faults = layers.flatMap((layer) => layer.faults)
+  return faults.length ? faults : connectionFaults(connectionOf(layers))
+}
+
+export function mergeLayers(layers: Layer[], cwd: string, env: Env): Settings {
+  const [fault] = faultsOf(layers)
+  if (fault) throw faultError(fault)
+  const each = <T>(pick: (config: Config) => T | undefined): T[] =>
+    layers.map((layer) => pick(layer.config)).filter((value) => value !== undefined)
+  const last = <T>(pick: (config: Config) => T | undefined): T | undefined => each(pick).at(-1)
+  const union = (pick: (config: Config) => string[] | undefined): string[] => [...new Set(each(pick).flat())]
+  const { values } = connectionOf(layers)
+  return {
+    project: projectRoot(cwd),
+    cli: cliSettings(layers, cwd, env),
+    ...values,
+    credentialEnv: [...(values.credentialEnv ?? [])],
+    authTimeoutMs: last((config) => config.adapters?.cline?.authTimeoutMs),
+    telemetry: last((config) => config.adapters?.cline?.telemetry) ?? 'off',
+    passEnv: [...(last((config) => config.adapters?.cline?.passEnv) ?? [])],
+    permissions: {
+      defaultMode: last((config) => config.permissions?.defaultMode) ?? 'default',
+      allow: union((config) => config.permissions?.allow),
+      ask: union((config) => config.permissions?.ask),
+      deny: union((config) => config.permissions?.deny),
+    },
+    mcpServers: Object.fromEntries(layers.flatMap(serversOf)),
+    plugins: layers.flatMap(pluginsOf),
+    nativeHistoryImport: {
+      maxFileSizeBytes: last((config) => config.nativeHistoryImport?.maxFileSizeBytes) ?? LIMITS.historyArtifactBytes,
+    },
+    sessions: Object.assign({ ...SESSION_DEFAULTS }, ...each((config) => config.sessions)),
+  }
+}
+
+export function serversOf({ config, folder }: Layer): [string, McpServer][] {
+  return Object.entries(config.mcpServers ?? {})
+    .filter(([, server]) => server.enabled !== false)
+    .map(([name, { command = '', args = [], env = {}, url, headers = {} }]) => [
+      name,
+      url ? { type: 'http', url, headers } : { type: 'stdio', command, args, env, folder },
+    ])
+}
+
+export function pluginsOf({ config, folder }: Layer): Plugin[] {
+  return (config.plugins ?? [])
+    .filter((plugin) => plugin.enabled !== false)
+    .map(({ id = '', options }) => ({ id, folder, options }))
+}
