@@ -6,7 +6,7 @@ import { build } from 'rolldown'
 export async function load(input) {
   const file = resolve('.cache', `${input.replace(/\W+/g, '-')}.mjs`)
   await build({
-    input,
+    input: resolve(input),
     platform: 'node',
     external: (id, importer) => Boolean(importer) && /^[^./]/.test(id),
     output: { file, codeSplitting: false },

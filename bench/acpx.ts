@@ -1,0 +1,58 @@
+import { execFileSync } from 'node:child_process'
+import { existsSync, mkdirSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { clineBinary } from '../test/support/cline-cache.js'
+import { KEY } from '../test/support/sandbox.js'
+import type { Box } from './box.js'
+import { command } from './harness.js'
+
+const VERSION = '0.19.1'
+const FOLDER = resolve('.cache', `acpx-${VERSION}`)
+const PROGRAM = join(FOLDER, 'node_modules', '.bin', 'acpx')
+
+export type Acpx = ReturnType<typeof acpxIn>
+
+/**
+ * acpx in a sandbox's project, on this Node, with the same Cline and scripted model. Its Cline gets every setting
+ * that makes ours fast: no hub daemon, no telemetry, no feature flags.
+ */
+export function acpxIn(box: Box) {
+  if (!existsSync(PROGRAM)) {
+    const flags = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']
+    execFileSync('npm', ['install', '--prefix', FOLDER, ...flags, `acpx@${VERSION}`], { stdio: ['ignore', 2, 2] })
+  }
+  const home = join(box.root, 'acpx')
+  mkdirSync(home, { recursive: true })
+  const [provider, model] = ['openai-compatible', 'vendor/test-model']
+  const { baseUrl } = box.model
+  const save = (name: string, contents: object) => {
+    box.write(join(home, name), JSON.stringify(contents))
+    return join(home, name)
+  }
+  const entry = { settings: { provider, baseUrl }, updatedAt: new Date().toISOString(), tokenSource: 'manual' }
+  const catalog = { provider: { name: provider, baseUrl, defaultModelId: model }, models: { [model]: { id: model } } }
+  save('models.json', { version: 1, providers: { [provider]: catalog } })
+  const env = {
+    ...box.env,
+    HOME: home,
+    CLINE_PROVIDER: provider,
+    CLINE_MODEL: model,
+    CLINE_API_KEY: KEY,
+    CLINE_PROVIDER_SETTINGS_PATH: save('providers.json', { version: 1, providers: { [provider]: entry } }),
+    CLINE_GLOBAL_SETTINGS_PATH: save('global.json', { telemetryOptOut: true, autoUpdateEnabled: false }),
+    CLINE_HOOKS_LOG_PATH: '/dev/null',
+    CLINE_SESSION_BACKEND_MODE: 'local',
+    CLINE_NO_AUTO_UPDATE: '1',
+    E2E_TEST: 'true',
+  }
+  // The time to live ends a queue owner that a failed run leaves behind.
+  const prefix = [PROGRAM, '--agent', `"${clineBinary()}" --acp`, '--approve-all', '--ttl', '120']
+  return (args: string[], expect?: string, nodeFlags: string[] = []) =>
+    command([process.execPath, ...nodeFlags, ...prefix, ...args], { cwd: box.project, env, expect })
+}
+
+/** The pid of the acpx process that holds a session's Cline, while there is one. */
+export async function queueOwner(acpx: Acpx, ...flags: string[]): Promise<number | undefined> {
+  const { status, pid } = JSON.parse((await acpx(['--format', 'json', 'status', ...flags])).stdout)
+  return status === 'alive' ? pid : undefined
+}
