@@ -1,0 +1,25 @@
+import { readFileSync } from 'node:fs'
+import { rootCertificates } from 'node:tls'
+import { type Dispatcher, EnvHttpProxyAgent } from 'undici'
+import type { Env } from '../protocol/api.js'
+import { ifExists } from './files.js'
+import { noProxyFor } from './proxy.js'
+
+/** Makes requests as the caller's own programs would: through their proxy, trusting their extra certificates. */
+export function createDispatcher(env: Env): Dispatcher {
+  const extra = [env.NODE_EXTRA_CA_CERTS, env.SSL_CERT_FILE].flatMap(
+    (path) => (path && ifExists(() => readFileSync(path, 'utf8'))) || [],
+  )
+  const tls = extra.length ? { ca: [...rootCertificates, ...extra] } : {}
+  return new EnvHttpProxyAgent({
+    httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? '',
+    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? '',
+    noProxy: noProxyFor(env),
+    connect: tls,
+    requestTls: tls,
+    proxyTls: tls,
+    // A model may think for minutes. The turn's own silence limit ends a wait that is too long.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  })
+}

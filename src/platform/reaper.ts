@@ -1,0 +1,34 @@
+import { spawn } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
+import { builtFile } from './installation.js'
+
+/** Hands out process markers, and has everything that carries one killed if this process dies without cleaning up. */
+export class Reaper {
+  readonly #prefix = `${randomBytes(8).toString('hex')}-`
+  #count = 0
+  #watcher: ReturnType<typeof spawn> | undefined
+
+  newMarker(): string {
+    if (process.platform !== 'win32') this.#watcher ??= this.#watch()
+    return `${this.#prefix}${++this.#count}-`
+  }
+
+  /** Call after a clean shutdown. */
+  close(): void {
+    this.#watcher?.kill('SIGKILL')
+    this.#watcher = undefined
+  }
+
+  /** A shell waits for our end of a pipe to close. It holds about 1 MB, where a waiting Node would hold 40. */
+  #watch(): ReturnType<typeof spawn> {
+    const command = ['-c', 'read -r _; exec "$@"', 'sh', process.execPath, builtFile('reaper.cjs'), this.#prefix]
+    const watcher = spawn('/bin/sh', command, {
+      cwd: '/',
+      env: {},
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    })
+    watcher.unref()
+    return watcher
+  }
+}
