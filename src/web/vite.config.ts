@@ -1,8 +1,7 @@
-import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vite'
 
 export default defineConfig({
-  root: fileURLToPath(new URL('.', import.meta.url)),
+  root: import.meta.dirname,
   // React's development build must not slip in when the build runs under a test runner.
   define: { 'process.env.NODE_ENV': '"production"' },
   oxc: { jsx: { development: false } },
