@@ -2,7 +2,7 @@ import { join, resolve } from 'node:path'
 import { userHome } from '../platform/paths.js'
 import type { Env } from '../protocol/api.js'
 import { invalidConfig } from './document.js'
-import { faultError, type Layer } from './layers.js'
+import type { Fault, Layer } from './layers.js'
 import { Cli, type CliConfig, explain } from './schema.js'
 import type { CliSettings } from './settings.js'
 
@@ -14,18 +14,24 @@ const SWITCHES = new Map([
 
 const variableOf = (name: string): string => `__ONEWORKS_PROJECT_ADAPTER_CLINE_${name}__`
 
+const cliOf = (layer: Layer): CliConfig => layer.config.adapters?.cline?.cli ?? {}
+
+const NEEDS_PATH = '"path" needs the path of a Cline binary too.'
+
+export function cliFaults(layers: Layer[], env: Env): Fault[] {
+  if (env[variableOf(OVERRIDES.path)] || env[variableOf(OVERRIDES.source)] || layers.some((layer) => cliOf(layer).path))
+    return []
+  const layer = layers.findLast((candidate) => cliOf(candidate).source)
+  if (!layer || cliOf(layer).source !== 'path') return []
+  return [{ document: layer.document, path: ['adapters', 'cline', 'cli', 'source'], message: NEEDS_PATH }]
+}
+
 export function cliSettings(layers: Layer[], cwd: string, env: Env): CliSettings {
-  const cliOf = (layer: Layer): CliConfig => layer.config.adapters?.cline?.cli ?? {}
-  const overrides = overridesIn(env)
   const cli: CliSettings = { source: 'managed', autoInstall: true, prepareOnInstall: false }
   for (const layer of layers) Object.assign(cli, withFullPaths(cliOf(layer), layer.folder, env))
-  Object.assign(cli, withFullPaths(overrides, cwd, env))
+  Object.assign(cli, withFullPaths(overridesIn(env), cwd, env))
   if (cli.source !== 'path' || cli.path) return cli
-
-  const message = '"path" needs the path of a Cline binary too.'
-  const layer = overrides.source ? undefined : layers.findLast((candidate) => cliOf(candidate).source)
-  if (layer) throw faultError({ document: layer.document, path: ['adapters', 'cline', 'cli', 'source'], message })
-  throw invalidConfig(variableOf(OVERRIDES.source), message, `Set ${variableOf(OVERRIDES.path)}.`)
+  throw invalidConfig(variableOf(OVERRIDES.source), NEEDS_PATH, `Set ${variableOf(OVERRIDES.path)}.`)
 }
 
 /** A bare `npmPath`, such as `npm10`, stays a name to look up on `PATH`. */

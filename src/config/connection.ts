@@ -2,8 +2,8 @@ import type { Fault, Layer } from './layers.js'
 import { PROVIDERS } from './providers.js'
 import type { AdapterConfig } from './schema.js'
 
-const KEYS = ['provider', 'credentialEnv', 'baseUrl', 'model', 'authMethod'] as const
-type ConnectionKey = (typeof KEYS)[number]
+export const CONNECTION_KEYS = ['provider', 'credentialEnv', 'baseUrl', 'model', 'authMethod'] as const
+type ConnectionKey = (typeof CONNECTION_KEYS)[number]
 
 /** The settings that decide which credential goes where, each with the layer that gave it. */
 export type Connection = {
@@ -16,7 +16,7 @@ export function connectionOf(layers: Layer[]): Connection {
   for (const layer of layers) {
     const adapter = layer.config.adapters?.cline ?? {}
     if (startsAfresh(adapter, connection.values)) connection = { values: {}, origins: {} }
-    for (const key of KEYS.filter((name) => name in adapter)) {
+    for (const key of CONNECTION_KEYS.filter((name) => name in adapter)) {
       Object.assign(connection.values, { [key]: adapter[key] })
       connection.origins[key] = layer
     }

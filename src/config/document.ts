@@ -25,6 +25,7 @@ export function parseConfig(file: string, text: string): ConfigDocument {
   // The parser's own check for repeated keys takes quadratic time.
   const tree = parseDocument(text, { schema, merge: true, uniqueKeys: false, prettyErrors: false, logLevel: 'error' })
   const [error] = tree.errors
+  if (error?.code === 'MULTIPLE_DOCS') throw refuse(error.pos[0], 'a config file holds only one document.')
   if (error) throw refuse(error.pos[0], error.message.slice(0, 200))
   try {
     visit(tree, {

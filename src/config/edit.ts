@@ -37,38 +37,29 @@ export function editConfig(cwd: string, env: Env, layer: LayerName, changes: Cha
   const source = sourceOf(sources, layer)
   const before = sources.map(readLayer)
   const old = before[sources.indexOf(source)] as Layer
-  const text = rewrite(
-    old.document,
-    changes.map((change) => withoutRepeats(change, old)),
-  )
+  const text = rewrite(old.document, changes)
   checkSize(source.file, Buffer.byteLength(text))
   const edited = toLayer(source, text)
   const after = before.map((each) => (each === old ? edited : each))
   const written = changes.flatMap((change) => writtenKeys(change, old))
-  const faults = refuseNewFaults(before, after, edited, written)
+  const faults = refuseNewFaults(before, after, edited, written, env)
 
-  // The risks come from the text in hand, so nothing that another program writes meanwhile is agreed to.
-  const ownRisks = (layers: Layer[]): Risk[] => configRisks(layers, env).filter((risk) => risk.file === source.file)
-  const [earlier, later] = [ownRisks(before), ownRisks(after)]
+  // The new risks come from the text in hand, and are taken first: a script that changes meanwhile is then not agreed.
+  const risksOf = (layers: Layer[]): Risk[] => configRisks(layers, env).filter((risk) => risk.file === source.file)
+  const later = risksOf(after)
+  const earlier = risksOf(before)
   const agreed = readAgreements(cwd, env)
-  const wasAgreed = new Set(earlier.filter((risk) => agreed.has(lineOf(risk))).map(slotOf))
-  const adjusted = (risk: Risk): boolean =>
-    wasAgreed.has(slotOf(risk)) && changes.some(({ path }) => startsWith(path, risk.key.slice(0, 2)))
-  const own = later.filter((risk) => written.some((key) => startsWith(risk.key, key)) || adjusted(risk))
+  const agreedSlots = new Set(earlier.map(slotOf))
+  for (const risk of earlier) if (!agreed.has(lineOf(risk))) agreedSlots.delete(slotOf(risk))
+  const own = later.filter((risk) => agreedSlots.has(slotOf(risk)) || written.some((key) => startsWith(risk.key, key)))
   const remaining = new Set(later.map(slotOf))
-  const removed = edited.faults.length ? [] : earlier.filter((risk) => !remaining.has(slotOf(risk)))
+  const removed = earlier.filter((risk) => !remaining.has(slotOf(risk)))
 
   write(source, text)
   if (layer === 'user') excludeUserConfig(old.folder, env)
   if (own.length || removed.length) recordAgreement(cwd, env, own, removed)
   const trusted = own.filter((risk) => !agreed.has(lineOf(risk))).map((risk) => risk.reason)
   return { file: source.file, trusted, faults }
-}
-
-function withoutRepeats(change: Change, { document }: Layer): Change {
-  if (!('append' in change)) return change
-  const present = [valueAt(document.value, change.path)].flat()
-  return { ...change, append: [...new Set(change.append)].filter((entry) => !present.includes(entry)) }
 }
 
 /** The keys under which everything is the user's own words. A change inside a new key makes that whole key. */
@@ -80,19 +71,19 @@ function writtenKeys(change: Change, { document }: Layer): KeyPath[] {
   return [firstNew < 0 ? path : path.slice(0, firstNew + 1)]
 }
 
-function refuseNewFaults(before: Layer[], after: Layer[], edited: Layer, written: KeyPath[]): Fault[] {
+function refuseNewFaults(before: Layer[], after: Layer[], edited: Layer, written: KeyPath[], env: Env): Fault[] {
   const name = ({ document, path }: Fault): string => JSON.stringify([document.file, path])
-  const known = new Set(faultsOf(before).map(name))
+  const known = new Set(faultsOf(before, env).map(name))
   // Faults between keys show only once every value is sound, so mending the last value may bring one to light.
   const uncovered = before.some((layer) => layer.faults.length) && !after.some((layer) => layer.faults.length)
-  const faults = faultsOf(after)
+  const faults = faultsOf(after, env)
   const caused = faults.find(
     (fault) =>
       (fault.document === edited.document && written.some((key) => startsWith(fault.path, key))) ||
       !(known.has(name(fault)) || uncovered),
   )
   if (!caused) return faults
-  const hint = 'Nothing was written. If another key is in the way, unset it first.'
+  const hint = `Nothing was written. ${edited.faults.length ? 'Give another value.' : 'Set or unset the other key first.'}`
   throw invalidConfig(caused.document.file, describeFault(caused), hint)
 }
 

@@ -1,11 +1,12 @@
 import { projectRoot } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
 import { LIMITS } from '../protocol/limits.js'
-import { cliSettings } from './cli-settings.js'
+import { cliFaults, cliSettings } from './cli-settings.js'
 import { connectionFaults, connectionOf } from './connection.js'
-import { type Fault, faultError, type Layer, readLayers } from './layers.js'
-import type { Config } from './schema.js'
+import { type Fault, faultError, type Layer, readLayer, readLayers } from './layers.js'
+import { type Config, SECTION_NAMES } from './schema.js'
 import type { McpServer, Plugin, Settings } from './settings.js'
+import type { ConfigSource } from './sources.js'
 
 export { type ConfigSource, configSources } from './sources.js'
 
@@ -22,13 +23,20 @@ export function loadSettings(cwd: string, env: Env): Settings {
   return mergeLayers(readLayers(cwd, env), cwd, env)
 }
 
-export function faultsOf(layers: Layer[]): Fault[] {
+/** The file's top-level keys that are not ours: those of One Works, or slips. */
+export function ignoredKeys(source: ConfigSource): string[] {
+  return Object.keys(readLayer(source).document.value ?? {}).filter(
+    (key) => key !== '$schema' && !SECTION_NAMES.includes(key),
+  )
+}
+
+export function faultsOf(layers: Layer[], env: Env): Fault[] {
   const faults = layers.flatMap((layer) => layer.faults)
-  return faults.length ? faults : connectionFaults(connectionOf(layers))
+  return faults.length ? faults : [...connectionFaults(connectionOf(layers)), ...cliFaults(layers, env)]
 }
 
 export function mergeLayers(layers: Layer[], cwd: string, env: Env): Settings {
-  const [fault] = faultsOf(layers)
+  const [fault] = faultsOf(layers, env)
   if (fault) throw faultError(fault)
   const each = <T>(pick: (config: Config) => T | undefined): T[] =>
     layers.map((layer) => pick(layer.config)).filter((value) => value !== undefined)

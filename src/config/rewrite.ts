@@ -1,42 +1,71 @@
-import { type Document, isAlias, isCollection, isNode, isScalar, isSeq } from 'yaml'
-import { type ConfigDocument, invalidConfig, isJson, type KeyPath, placeOf } from './document.js'
+import { type Document, isCollection, isMap, isNode, isSeq } from 'yaml'
+import { toProblem } from '../protocol/errors.js'
+import { type ConfigDocument, invalidConfig, isJson, type KeyPath, placeOf, valueAt } from './document.js'
+import { isMapping } from './schema.js'
 
-/** `value` undefined removes the key. `append` adds to the list at `path`, leaving its entries as they are. */
+/** `value` undefined removes the key. `append` adds what the list at `path` lacks, and leaves its entries alone. */
 export type Change = { path: KeyPath; value: unknown } | { path: KeyPath; append: string[] }
 
 /** The file's text after the changes, with its comments, indentation and line endings. */
 export function rewrite(document: ConfigDocument, changes: Change[]): string {
-  const { file, text } = document
   const tree = document.tree.clone()
-  for (const change of changes) apply(document, tree, change)
-  const indent = /^([ \t]+)[^\s#]/m.exec(text)?.[1] ?? '  '
-  const result = isJson(file)
-    ? `${JSON.stringify(tree.toJS() ?? {}, null, indent)}\n`
-    : tree.toString({ indent: indent.length, lineWidth: 0, flowCollectionPadding: /[[{] /.test(text) })
-  return text.includes('\r\n') ? result.replace(/\r?\n/g, '\r\n') : result
+  for (const change of changes) {
+    if ('append' in change) append(document, tree, change.path, change.append)
+    else if (change.value === undefined) unset(document, tree, change.path)
+    else {
+      open(document, tree, change.path.slice(0, -1), {})
+      replace(tree, change.path, change.value)
+    }
+  }
+  const text = print(document, tree)
+  return document.text.includes('\r\n') ? text.replace(/\r?\n/g, '\r\n') : text
 }
 
-function apply(document: ConfigDocument, tree: Document, change: Change): void {
-  const { path } = change
-  const appending = 'append' in change
-  if (!appending && change.value === undefined) {
-    if (tree.hasIn(path)) tree.deleteIn(path)
-    return
+function print({ file, text }: ConfigDocument, tree: Document): string {
+  const indent = /^([ \t]+)[^\s#]/m.exec(text)?.[1] ?? '  '
+  try {
+    if (isJson(file)) return `${JSON.stringify(tree.toJS() ?? {}, null, indent)}\n`
+    return tree.toString({ indent: indent.length, lineWidth: 0, flowCollectionPadding: /[[{] /.test(text) })
+  } catch (error) {
+    throw invalidConfig(file, toProblem(error).message, 'Nothing was written. Make this change in an editor.')
   }
-  const parents = appending ? path.length : path.length - 1
-  for (let depth = 0; depth <= parents; depth++) {
-    const parent = path.slice(0, depth)
-    const node = tree.getIn(parent, true)
-    if (isCollection(node)) continue
-    if (isAlias(node) || (isScalar(node) && node.value !== null)) {
-      const cause = `${parent.join('.') || 'the file'} is ${isAlias(node) ? 'an alias' : 'a single value'}, so nothing can be set inside it.`
-      throw invalidConfig(placeOf(document, parent), cause, 'Edit that line, or set it as a whole.')
+}
+
+function append(document: ConfigDocument, tree: Document, path: KeyPath, entries: string[]): void {
+  const list = open(document, tree, path, [])
+  const present = [valueAt(document.value, path)].flat()
+  for (const entry of new Set(entries)) if (isSeq(list) && !present.includes(entry)) list.add(tree.createNode(entry))
+}
+
+function unset(document: ConfigDocument, tree: Document, path: KeyPath): void {
+  if (valueAt(document.value, path) === undefined) return
+  const parentPath = path.slice(0, -1)
+  const parent = open(document, tree, parentPath, Array.isArray(valueAt(document.value, parentPath)) ? [] : {})
+  if (isMap(parent)) {
+    // A comment above a key may head the whole section, so it stays.
+    const index = parent.items.findIndex(({ key }) => String(key) === path.at(-1))
+    const [key, next] = [parent.items[index]?.key, parent.items[index + 1]?.key]
+    if (isNode(key) && key.commentBefore) {
+      if (isNode(next)) next.commentBefore = [key.commentBefore, next.commentBefore].filter(Boolean).join('\n')
+      else parent.comment = [key.commentBefore, parent.comment].filter(Boolean).join('\n')
     }
-    replace(tree, parent, depth === path.length ? [] : {})
   }
-  const list = tree.getIn(path, true)
-  if (!appending) replace(tree, path, change.value)
-  else if (isSeq(list)) for (const entry of change.append) list.add(tree.createNode(entry))
+  if (tree.deleteIn(path)) return
+  throw invalidConfig(placeOf(document, path), `${path.join('.')} comes from a merge key.`, 'Remove it in an editor.')
+}
+
+/** The collection at `path`, made if need be. One that comes from an alias or a merge key is copied in whole. */
+function open(document: ConfigDocument, tree: Document, path: KeyPath, empty: object): unknown {
+  if (path.length) open(document, tree, path.slice(0, -1), {})
+  const value = valueAt(document.value, path) ?? empty
+  if (Array.isArray(empty) ? !Array.isArray(value) : !isMapping(value)) {
+    const cause = `${path.join('.') || 'the file'} is not a ${Array.isArray(empty) ? 'list' : 'mapping'}.`
+    throw invalidConfig(placeOf(document, path), cause, 'Nothing was written. Set it as a whole.')
+  }
+  const node = tree.getIn(path, true)
+  if (!isCollection(node)) replace(tree, path, value)
+  else if (!node.items.length) node.flow = false
+  return tree.getIn(path, true)
 }
 
 function replace(tree: Document, path: KeyPath, value: unknown): void {

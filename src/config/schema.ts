@@ -2,6 +2,7 @@ import { closest } from 'fastest-levenshtein'
 import * as z from 'zod'
 import { toProblem } from '../protocol/errors.js'
 import { PERMISSION_MODES } from '../protocol/modes.js'
+import { EXACT_VERSION } from './exact-version.js'
 import { PROVIDERS, type ProviderName } from './providers.js'
 import { parseRule } from './rules.js'
 
@@ -33,8 +34,7 @@ function shared<Shape extends z.ZodRawShape>(shape: Shape) {
 }
 
 const PLAIN_VERSION = 'must be a plain version, such as 3.0.76.'
-/** It becomes a folder name and an npm argument. */
-export const Version = z.string(PLAIN_VERSION).regex(/^\d{1,9}\.\d{1,9}\.\d{1,9}(-[\w.]{1,40})?$/, PLAIN_VERSION)
+const version = z.string(PLAIN_VERSION).regex(EXACT_VERSION, PLAIN_VERSION)
 
 const text = z.string().min(1, 'must not be empty.')
 const variables = z.array(z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable, not its value.'))
@@ -55,7 +55,7 @@ const rules = z.array(
   }),
 )
 
-const baseUrl = z.string().superRefine((value, context) => {
+export const BaseUrl = z.string().superRefine((value, context) => {
   const url = /^https?:\/\/\S+$/i.test(value) && URL.canParse(value) ? new URL(value) : undefined
   if (!url) context.addIssue('must be an http:// or https:// address.')
   else if (url.username || url.password) context.addIssue('must not hold a user or password. Use credentialEnv.')
@@ -63,7 +63,7 @@ const baseUrl = z.string().superRefine((value, context) => {
 
 export const Cli = section({
   source: z.enum(['managed', 'system', 'path']).describe('Where the Cline binary comes from.'),
-  version: Version.describe('The managed version.'),
+  version: version.describe('The managed version.'),
   path: text.describe('A Cline binary, relative to this file. Implies `source: path`.'),
   autoInstall: z.boolean().describe('Install the managed Cline on first use.'),
   prepareOnInstall: z.boolean().describe('Install the managed Cline when this package is installed.'),
@@ -76,7 +76,7 @@ const Adapter = section({
     .enum(Object.keys(PROVIDERS) as ProviderName[])
     .describe('Also replaces the credentialEnv, baseUrl, model and authMethod of earlier files.'),
   credentialEnv: variables.describe("The names of the variables that hold the provider's credentials."),
-  baseUrl: baseUrl.describe("Replaces the provider's own endpoint."),
+  baseUrl: BaseUrl.describe("Replaces the provider's own endpoint."),
   model: text.max(500).describe("A model id of the provider's. Omitted: Cline's default."),
   authMethod: z.enum(['cline', 'cline-pass', 'openai-codex', 'none']).describe('How to sign in without an API key.'),
   authTimeoutMs: z.int().min(60_000).max(2_000_000_000).describe('Ends a sign-in that takes longer.'),

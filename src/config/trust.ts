@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { digest as digestOf } from '../platform/digest.js'
-import { ifExists, writeAtomically } from '../platform/files.js'
+import { ifExists, remove, writeAtomically } from '../platform/files.js'
 import { layoutOf, oneworksHome } from '../platform/paths.js'
 import { projectRoot, realFolder } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
@@ -12,8 +12,12 @@ import { readLayers } from './layers.js'
 import { mergeLayers } from './load.js'
 import { type Risk, workspaceRisks } from './workspace-risks.js'
 
-/** `clineVersion` is the managed version that `-A` chose, in place of the configured one. */
-export type TrustOptions = { clineVersion?: string }
+export type TrustOptions = {
+  /** The managed version that `-A` chose in place of the configured binary. */
+  clineVersion?: string
+  /** Include what any Cline binary would load, not only this one. */
+  anyBinary?: boolean
+}
 
 export function trustOf(cwd: string, env: Env, options?: TrustOptions): Trust {
   return review(cwd, env, options).trust
@@ -33,18 +37,22 @@ export function requireTrust(cwd: string, env: Env, options?: TrustOptions): voi
   const files = [...new Set(trustOf(cwd, env, options).items.flatMap((item) => (item.agreed ? [] : [item.file])))]
   if (!files.length) return
   const named = files.length > 10 ? `${files.slice(0, 10).join(', ')} and ${files.length - 10} more` : files.join(', ')
-  const command = options?.clineVersion ? `oneworks trust -A cline@${options.clineVersion}` : 'oneworks trust'
   throw new OneworksError(
     'trust_required',
     `This project can run code, redirect a key or loosen permissions, and you have not agreed to: ${named}.`,
-    `Read those files, then run \`${command}\` in ${cwd}.`,
+    `Read those files, then run \`oneworks trust\` in ${cwd}.`,
   )
+}
+
+export function forgetTrust(cwd: string, env: Env): void {
+  remove(recordFile(cwd, env))
 }
 
 function review(cwd: string, env: Env, options: TrustOptions = {}): { trust: Trust; risks: Risk[] } {
   const layers = readLayers(cwd, env)
   const { cli, project } = mergeLayers(layers, cwd, env)
-  const binary = { source: cli.source, version: options.clineVersion ?? cli.version }
+  const managed = !options.anyBinary && (options.clineVersion !== undefined || cli.source === 'managed')
+  const binary = managed ? { version: options.clineVersion ?? cli.version } : undefined
   const risks = [...workspaceRisks(realFolder(cwd), binary), ...configRisks(layers, env)]
   const agreed = readAgreements(cwd, env)
   const lines = risks.map(lineOf)

@@ -2,22 +2,22 @@ import { existsSync, readdirSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { KeyPath } from './document.js'
 import { fingerprint } from './fingerprint.js'
-import type { CliSettings } from './settings.js'
 
 /** One thing that needs the user's agreement. `file` and `key` say which; `content` changes whenever it does. */
 export type Risk = { file: string; key: KeyPath; reason: string; content: unknown }
 
-/** Folders of the workspace root from which Cline runs code without asking. */
+/** Folders of the workspace root from which Cline runs code, or tools, without asking. */
 const CODE_FOLDERS = {
   '.cline/hooks': 'Cline runs it as a hook.',
   '.clinerules/hooks': 'Cline runs it as a hook.',
   '.cline/plugins': 'Cline loads it as a plugin.',
+  '.cline/agents': 'Cline offers it as a sub-agent, whose tools may run without asking.',
 }
 
-const SETS_VARIABLES = "This Cline binary may load it into its own environment, which can redirect Cline's requests."
+const SETS_VARIABLES = 'Some Cline versions load it into their own environment, where it can redirect requests.'
 /** Cline is compiled with Bun, which reads these from the working folder as the process starts. */
 const BUN_FILES = {
-  'bunfig.toml': 'This Cline binary may run the scripts that it preloads.',
+  'bunfig.toml': 'Some Cline versions run the scripts that it preloads.',
   '.env': SETS_VARIABLES,
   '.env.local': SETS_VARIABLES,
   ...Object.fromEntries(
@@ -31,14 +31,14 @@ const BUN_FILES = {
 /** Managed versions that were seen to ignore those files. `undefined` is the pinned one. */
 const IGNORES_BUN_FILES = new Set([undefined, '3.0.76'])
 
-/** What Cline itself would pick up when started in `cwd`. */
-export function workspaceRisks(cwd: string, cli: Pick<CliSettings, 'source' | 'version'>): Risk[] {
+/** What Cline itself would pick up when started in `cwd`. Without `managed`, the binary could be any. */
+export function workspaceRisks(cwd: string, managed?: { version?: string }): Risk[] {
   const code = workspaceRoots(cwd).flatMap((root) =>
     Object.entries(CODE_FOLDERS).flatMap(([folder, reason]) =>
       entriesOf(join(root, folder)).map((file) => fileRisk(file, reason)),
     ),
   )
-  if (cli.source === 'managed' && IGNORES_BUN_FILES.has(cli.version)) return code
+  if (managed && IGNORES_BUN_FILES.has(managed.version)) return code
   const startUp = Object.entries(BUN_FILES).filter(([name]) => kindOf(join(cwd, name)) === 'file')
   return [...code, ...startUp.map(([name, reason]) => fileRisk(join(cwd, name), reason))]
 }
