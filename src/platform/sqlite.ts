@@ -14,6 +14,10 @@ export class Database {
     if (access === 'read-only') this.exec('PRAGMA query_only = ON')
   }
 
+  get inTransaction(): boolean {
+    return this.#db.inTransaction
+  }
+
   exec(sql: string): void {
     this.#db.exec(sql)
   }
@@ -31,16 +35,21 @@ export class Database {
     return this.all<Row>(sql, ...values)[0]
   }
 
+  /** Parses a query's one value. One JSON text crosses from SQLite several times faster than many row objects. */
+  json<Value>(sql: string, ...values: SqlValue[]): Value {
+    return JSON.parse(this.get<{ value: string }>(`SELECT (${sql}) AS value`, ...values)?.value ?? 'null')
+  }
+
   /** A nested call joins the transaction that is open. */
   transaction<T>(work: () => T): T {
-    if (this.#db.inTransaction) return work()
+    if (this.inTransaction) return work()
     this.exec('BEGIN IMMEDIATE')
     try {
       const result = work()
       this.exec('COMMIT')
       return result
     } catch (error) {
-      if (this.#db.inTransaction) this.exec('ROLLBACK')
+      if (this.inTransaction) this.exec('ROLLBACK')
       throw error
     }
   }

@@ -11,6 +11,9 @@ export const LIMITS = {
   agentLineBytes: 64 * MiB,
   queuedPrompts: 100,
   historyArtifactBytes: 50 * MiB,
+  historyArtifactDepth: 200,
+  historyArtifactObjects: 1_000_000,
+  historyDatabaseBytes: 2048 * MiB,
 } as const
 
 export function formatBytes(bytes: number): string {

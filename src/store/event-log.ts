@@ -1,8 +1,10 @@
 import type { Database } from '../platform/sqlite.js'
-import type { SessionEvent, StoredEvent } from '../protocol/events.js'
+import type { EventOf, SessionEvent, StoredEvent } from '../protocol/events.js'
+import { titleOf } from '../protocol/title.js'
 import { addUsage } from '../protocol/usage.js'
-import type { TurnStatus } from '../protocol/values.js'
-import type { SessionIndex } from './session-index.js'
+import type { TurnStatus, Usage } from '../protocol/values.js'
+import type { Search } from './search.js'
+import type { SessionIndex, SessionRecord } from './session-index.js'
 
 /** `at` is given only for events that happened earlier, in an import or a fork. */
 export type NewEvent = SessionEvent & { at?: string }
@@ -13,25 +15,53 @@ type Row = { seq: number; at: string; body: string }
 const BATCH = 200
 const TURN = 'SELECT session_id AS sessionId, id, seq, status FROM turns'
 
-/** The append-only source of truth. The turn table and the session index follow it in the same transaction. */
+/** The append-only source of truth. The turn table, the session index and search follow it in the same transaction. */
 export class EventLog {
   constructor(
     private readonly db: Database,
     private readonly sessions: SessionIndex,
+    private readonly search: Search,
     private readonly onAppend: (sessionId: string) => void,
   ) {}
 
   append(sessionId: string, events: NewEvent[]): void {
     const now = new Date().toISOString()
     this.db.transaction(() => {
-      let seq = this.lastSeq(sessionId)
-      for (const { at = now, ...event } of events) {
-        seq += 1
+      const first = this.lastSeq(sessionId) + 1
+      let session: SessionRecord | undefined
+      for (const [index, { at = now, ...event }] of events.entries()) {
+        const seq = first + index
         this.db.run('INSERT INTO events VALUES (?, ?, ?, ?, ?)', sessionId, seq, event.type, at, JSON.stringify(event))
-        this.#index(sessionId, seq, at, event)
+        if (event.type !== 'turn.queued' && event.type !== 'turn.started' && event.type !== 'turn.ended') continue
+        session ??= this.sessions.get(sessionId)
+        session.updatedAt = at
+        if (event.type === 'turn.ended') {
+          session.usage = addUsage(session.usage, event.usage)
+          this.#endTurn(sessionId, seq, event, (start) =>
+            start < first ? [...this.read(sessionId, start - 1)] : events.slice(start - first, index + 1),
+          )
+        } else {
+          session.title ||= titleOf(event.text)
+          this.#openTurn(sessionId, seq, event)
+        }
       }
+      if (session) this.sessions.update(sessionId, session)
     })
     this.onAppend(sessionId)
+  }
+
+  /**
+   * Drops the events from `seq` on. The one exception to append-only: an imported turn is a copy, and Cline may have
+   * been in the middle of it.
+   */
+  rewind(sessionId: string, seq: number): void {
+    this.db.transaction(() => {
+      this.search.forget(sessionId, seq)
+      this.db.run('DELETE FROM events WHERE session_id = ? AND seq >= ?', sessionId, seq)
+      this.db.run('DELETE FROM turns WHERE session_id = ? AND seq >= ?', sessionId, seq)
+      const sql = `SELECT json_group_array(body -> 'usage') FROM events WHERE session_id = ? AND type = 'turn.ended'`
+      this.sessions.update(sessionId, { usage: this.db.json<(Usage | null)[]>(sql, sessionId).reduce(addUsage, null) })
+    })
   }
 
   lastSeq(sessionId: string): number {
@@ -56,6 +86,10 @@ export class EventLog {
     return this.db.get(`${TURN} WHERE session_id = ? AND id = ?`, sessionId, turnId)
   }
 
+  turns(sessionId: string): TurnRecord[] {
+    return this.db.all(`${TURN} WHERE session_id = ? ORDER BY seq`, sessionId)
+  }
+
   /** Turns that are queued or running, in all sessions, oldest first. */
   openTurns(): TurnRecord[] {
     return this.db.all(`${TURN} WHERE status IN ('queued', 'running') ORDER BY seq`)
@@ -77,25 +111,16 @@ export class EventLog {
     } while (rows.length === BATCH)
   }
 
-  #index(sessionId: string, seq: number, at: string, event: SessionEvent): void {
-    if (event.type === 'turn.queued' || event.type === 'turn.started') {
-      const status = event.type === 'turn.queued' ? 'queued' : 'running'
-      this.db.run('INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?)', sessionId, event.turnId, seq, status)
-      this.sessions.update(sessionId, {
-        title: this.sessions.get(sessionId).title || titleOf(event.text),
-        updatedAt: at,
-      })
-    } else if (event.type === 'turn.ended') {
-      this.db.run('UPDATE turns SET status = ? WHERE session_id = ? AND id = ?', event.status, sessionId, event.turnId)
-      this.sessions.update(sessionId, {
-        usage: addUsage(this.sessions.get(sessionId).usage, event.usage),
-        updatedAt: at,
-      })
-    }
+  #openTurn(sessionId: string, seq: number, event: EventOf<'turn.queued' | 'turn.started'>): void {
+    const sql = 'INSERT OR REPLACE INTO turns (session_id, id, seq, status) VALUES (?, ?, ?, ?)'
+    this.db.run(sql, sessionId, event.turnId, seq, event.type === 'turn.queued' ? 'queued' : 'running')
   }
-}
 
-function titleOf(prompt: string): string {
-  const characters = [...prompt.trimStart().slice(0, 400).replace(/\s+/g, ' ').trim()]
-  return characters.length > 80 ? `${characters.slice(0, 79).join('')}…` : characters.join('')
+  #endTurn(sessionId: string, seq: number, event: EventOf<'turn.ended'>, since: (seq: number) => SessionEvent[]): void {
+    const sql = 'SELECT number, seq, status FROM turns WHERE session_id = ? AND id = ?'
+    const turn = this.db.get<Pick<TurnRecord, 'seq' | 'status'> & { number: number }>(sql, sessionId, event.turnId)
+    if (!turn) return
+    this.db.run('UPDATE turns SET status = ? WHERE number = ?', event.status, turn.number)
+    if (turn.status === 'running') this.search.add(turn.number, seq, since(turn.seq))
+  }
 }

@@ -31,13 +31,27 @@ export const MIGRATIONS: string[] = [
      PRIMARY KEY (session_id, seq)
    );
    CREATE TABLE turns (
+     number INTEGER PRIMARY KEY,
      session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
      id TEXT NOT NULL,
      seq INTEGER NOT NULL,
+     end_seq INTEGER,
      status TEXT NOT NULL,
-     PRIMARY KEY (session_id, id)
+     UNIQUE (session_id, id)
+   );
+   CREATE INDEX open_turns ON turns (status) WHERE status IN ('queued', 'running');
+   CREATE VIRTUAL TABLE turn_words USING fts5 (words, content = '', columnsize = 0);
+   INSERT INTO turn_words (turn_words, rank) VALUES ('secure-delete', 1);
+   CREATE TABLE imports (
+     native_id TEXT PRIMARY KEY,
+     session_id TEXT NOT NULL UNIQUE REFERENCES sessions (id) ON DELETE CASCADE,
+     database_folder TEXT NOT NULL,
+     sessions_folder TEXT NOT NULL,
+     parent_native_id TEXT,
+     stamp TEXT NOT NULL,
+     messages INTEGER NOT NULL
    ) WITHOUT ROWID;
-   CREATE INDEX open_turns ON turns (status) WHERE status IN ('queued', 'running');`,
+   CREATE INDEX imports_by_parent ON imports (parent_native_id) WHERE parent_native_id IS NOT NULL;`,
 ]
 
 export function migrate(db: Database, path: string, migrations: string[] = MIGRATIONS): void {

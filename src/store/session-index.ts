@@ -3,6 +3,7 @@ import type { Database } from '../platform/sqlite.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { RuleLists } from '../protocol/modes.js'
 import type { SessionOptions, Usage } from '../protocol/values.js'
+import type { Search } from './search.js'
 
 export type SessionRecord = {
   id: string
@@ -30,6 +31,7 @@ const COLUMNS = 'name, title, cwd, project, native_id, parent_id, origin, fresh_
 export class SessionIndex {
   constructor(
     private readonly db: Database,
+    private readonly search: Search,
     private readonly onChange: (sessionId: string) => void,
   ) {}
 
@@ -60,7 +62,12 @@ export class SessionIndex {
 
   remove(id: string): void {
     for (const child of this.#select('WHERE parent_id = ?', id)) this.onChange(child.id)
-    this.db.run('DELETE FROM sessions WHERE id = ?', id)
+    this.db.transaction(() => {
+      this.search.forget(id)
+      this.db.run('DELETE FROM sessions WHERE id = ?', id)
+    })
+    // Until then, the write-ahead log still holds the deleted text.
+    if (!this.db.inTransaction) this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
     this.onChange(id)
   }
 
@@ -99,9 +106,7 @@ export class SessionIndex {
   }
 
   #select(clause: string, ...values: (string | number)[]): SessionRecord[] {
-    // One JSON text crosses from SQLite several times faster than a row object for each session.
-    const sql = `SELECT json_group_array(${AS_JSON}) AS records FROM (SELECT * FROM sessions ${clause})`
-    return JSON.parse(this.db.get<{ records: string }>(sql, ...values)?.records ?? '[]')
+    return this.db.json(`SELECT json_group_array(${AS_JSON}) FROM (SELECT * FROM sessions ${clause})`, ...values)
   }
 
   #write(sql: string, record: SessionRecord): void {

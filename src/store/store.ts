@@ -5,13 +5,17 @@ import { makePrivateFolder } from '../platform/files.js'
 import { Database } from '../platform/sqlite.js'
 import { OneworksError, systemCode } from '../protocol/errors.js'
 import { EventLog } from './event-log.js'
+import { ImportIndex } from './import-index.js'
 import { migrate } from './migrations.js'
+import { Search } from './search.js'
 import { SessionIndex } from './session-index.js'
 
 export class Store {
   readonly db: Database
   readonly sessions: SessionIndex
   readonly log: EventLog
+  readonly search: Search
+  readonly imports: ImportIndex
   /**
    * `session` (with its id) when a session's row changes, `log:<id>` when its log grows. These are only wake-up calls,
    * and may come before the commit: a listener reads the store afresh in a later task.
@@ -20,8 +24,10 @@ export class Store {
 
   constructor(path: string) {
     this.db = openDatabase(path)
-    this.sessions = new SessionIndex(this.db, (id) => this.changes.emit('session', id))
-    this.log = new EventLog(this.db, this.sessions, (id) => this.changes.emit(`log:${id}`))
+    this.search = new Search(this.db)
+    this.imports = new ImportIndex(this.db)
+    this.sessions = new SessionIndex(this.db, this.search, (id) => this.changes.emit('session', id))
+    this.log = new EventLog(this.db, this.sessions, this.search, (id) => this.changes.emit(`log:${id}`))
   }
 
   close(): void {
