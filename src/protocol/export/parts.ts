@@ -26,7 +26,9 @@ export type ToolPart = { kind: 'input' | 'diff' | 'output'; text: string }
 export function toolParts({ subjects, input, diffs = [], text, reason, status }: ToolItem): ToolPart[] {
   const parts: ToolPart[] = [
     { kind: 'input', text: subjects.length ? subjects.join('\n') : (JSON.stringify(input, null, 2) ?? '') },
-    ...diffs.map(({ path, patch }): ToolPart => ({ kind: 'diff', text: diffs.length > 1 ? `${path}\n${patch}` : patch })),
+    ...diffs.map(
+      ({ path, patch }): ToolPart => ({ kind: 'diff', text: diffs.length > 1 ? `${path}\n${patch}` : patch }),
+    ),
     { kind: 'output', text: text || (status === 'rejected' && reason) || '' },
   ]
   return parts.map((part) => ({ ...part, text: part.text.trimEnd() })).filter((part) => part.text)
