@@ -14,21 +14,29 @@ export function isJson(file: string): boolean {
   return file.endsWith('.json')
 }
 
-export function parseConfig(file: string, text: string): ConfigDocument {
-  const refuse = (offset: number, cause: string): OneworksError =>
-    invalidConfig(
-      placeAt(file, text, offset),
-      cause,
-      `Mend the file: it must be valid ${isJson(file) ? 'JSON' : 'YAML'}.`,
-    )
+/** The parser searches all earlier aliases for each one. */
+const MAX_ALIASES = 1000
+const JSON_HINT = 'Mend the file: JSON has quoted keys and text, commas between entries, and no comments.'
+const YAML_HINT = 'Mend the file: YAML has a plain space after each colon, and indents with spaces.'
+
+export function parseConfig(file: string, source: string): ConfigDocument {
+  // To YAML a lone CR is a line break. To the parser it is not, so a first comment would swallow the whole file.
+  const text = source.replace(/\r(?!\n)/g, '\n')
+  const refuse = (offset: number, cause: string, hint = 'Mend the file.'): OneworksError =>
+    invalidConfig(placeAt(file, text, offset), cause, hint)
   const schema = isJson(file) ? 'json' : 'core'
   // The parser's own check for repeated keys takes quadratic time.
   const tree = parseDocument(text, { schema, merge: true, uniqueKeys: false, prettyErrors: false, logLevel: 'error' })
   const [error] = tree.errors
   if (error?.code === 'MULTIPLE_DOCS') throw refuse(error.pos[0], 'a config file holds only one document.')
-  if (error) throw refuse(error.pos[0], error.message.slice(0, 200))
+  if (error)
+    throw refuse(error.pos[0], `does not parse: ${error.message.slice(0, 200)}`, isJson(file) ? JSON_HINT : YAML_HINT)
+  let aliases = 0
   try {
     visit(tree, {
+      Alias(_, alias) {
+        if (++aliases > MAX_ALIASES) throw refuse(startOf(alias) ?? 0, `the limit is ${MAX_ALIASES} aliases.`)
+      },
       Map(_, { items }) {
         const seen = new Set<string>()
         for (const { key } of items) {

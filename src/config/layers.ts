@@ -11,16 +11,16 @@ export type Fault = { document: ConfigDocument; path: KeyPath; message: string }
 export type Layer = { name: LayerName; folder: string; document: ConfigDocument; config: Config; faults: Fault[] }
 
 const REMEMBERED_FILES = 64
-const remembered = new Map<string, Layer>()
+const remembered = new Map<string, { text: string; layer: Layer }>()
 
 /** Each file is read every time, so nothing is stale; only text that has changed is parsed again. */
 export function readLayer(source: ConfigSource): Layer {
   const text = readSource(source)
   const known = remembered.get(source.file)
-  if (known?.document.text === text && known.name === source.layer) return known
+  if (known?.text === text && known.layer.name === source.layer) return known.layer
   const layer = toLayer(source, text)
   if (remembered.size >= REMEMBERED_FILES) remembered.clear()
-  remembered.set(source.file, layer)
+  remembered.set(source.file, { text, layer })
   return layer
 }
 

@@ -98,6 +98,7 @@ mcpServers:
 
   test.each([
     [PROJECT, '\uFEFF# é\r\npermissions:\r\n  allow:\r\n  deny:\r\n    - Read(秘密)\r\n'],
+    [PROJECT, '# Old line ends.\rpermissions:\r  deny: [Read(秘密)]\r'],
     [PROJECT, 'base: &base { deny: [Read(秘密)] }\npermissions:\n  <<: *base\n'],
     ['.oo.config.json', '\uFEFF{\r\n\t"permissions": {\r\n\t\t"deny": ["Read(秘密)",],\r\n\t}\r\n}'],
   ])('%s: %j', (file, text) => {
@@ -121,6 +122,7 @@ describe('refusals', () => {
     ['.oo.config.json', '{\n// why\n"a": 1}', /json:2: /],
     [PROJECT, 'a: 1\n---\npermissions: {}', /yaml:2: .*one document/],
     [PROJECT, 'a: &a [*a]', /yaml:1: /],
+    [PROJECT, `a: &a x\nb: [${'*a,'.repeat(1001)}]`, /yaml:2: the limit is 1000 aliases/],
     [PROJECT, '- a', /yaml:1: the file: must be a mapping/],
     [PROJECT, 'mcpServers:\n  a: { args: [x] }', /yaml:2: mcpServers.a: needs "command"/],
     [PROJECT, 'mcpServers:\n  a: { url: "http://a.test", command: x }', /command: does not go with "url"/],
