@@ -1,0 +1,72 @@
+import { join } from 'node:path'
+import type { InitializeResponse, NewSessionResponse } from '@agentclientprotocol/sdk'
+import { withDeadline } from '../../platform/abort.js'
+import { makePrivateFolder } from '../../platform/files.js'
+import { VERSION } from '../../platform/installation.js'
+import { OneworksError } from '../../protocol/errors.js'
+import { explainExit } from '../binary/launch-failure.js'
+import type { Launch } from '../launch/launch.js'
+import { ClineProcess, unexpectedExit } from '../launch/process.js'
+import { NativeSessions } from '../native-sessions.js'
+import { Rpc } from './rpc.js'
+
+export const CONTROL_DEADLINE_MS = 20_000
+
+/** A `cline --acp` process, before and apart from any session. The caller applies the gate to `handshake`. */
+export class AcpAgent {
+  readonly process: ClineProcess
+  readonly rpc: Rpc
+  readonly handshake: Promise<InitializeResponse>
+  #started = false
+
+  /** `launch` must be prepared. */
+  constructor(readonly launch: Launch) {
+    const { route, binary } = launch.spec
+    this.process = new ClineProcess(launch, [
+      '--acp',
+      ...(route.via === 'login' ? [] : ['--provider', route.provider.clineId]),
+    ])
+    this.rpc = new Rpc(this.process, (exit) => (this.#started ? unexpectedExit(exit) : explainExit(exit, binary.path)))
+    this.handshake = this.#initialize()
+    // A spare may fail before anyone waits for it.
+    this.handshake.catch(() => {})
+  }
+
+  /** Any call but a prompt or a sign-in, which may take as long as they need. */
+  control<Result>(method: string, params: object): Promise<Result> {
+    return withDeadline(this.rpc.request<Result>(method, params), CONTROL_DEADLINE_MS, () => {
+      const message = `Cline did not answer ${method} within ${CONTROL_DEADLINE_MS / 1000} s.`
+      return new OneworksError('cline_timeout', message, 'Try again; if it happens again, run `oneworks doctor`.')
+    })
+  }
+
+  /**
+   * A first turn is several times faster in a process that has already had one. This one runs in an empty folder, before
+   * any hook or MCP server is configured, and the relay refuses its request.
+   */
+  async warmUp(): Promise<void> {
+    if (!this.launch.relay) return
+    const cwd = makePrivateFolder(join(this.launch.folder, 'warm-up'))
+    const { sessionId } = await this.control<NewSessionResponse>('session/new', { cwd, mcpServers: [] })
+    await this.control('session/prompt', { sessionId, prompt: [{ type: 'text', text: 'Warm up.' }] }).catch(() => {})
+    new NativeSessions(this.launch.spec.nativeFolder).remove(sessionId)
+  }
+
+  async close(force: boolean): Promise<void> {
+    await (force ? this.process.kill() : this.process.end())
+  }
+
+  async #initialize(): Promise<InitializeResponse> {
+    const params = {
+      protocolVersion: 1,
+      clientCapabilities: {},
+      clientInfo: { name: 'oneworks-cline', version: VERSION },
+    }
+    const [handshake] = await Promise.all([
+      this.control<InitializeResponse>('initialize', params),
+      this.launch.furnish(),
+    ])
+    this.#started = true
+    return handshake
+  }
+}

@@ -1,0 +1,99 @@
+import { abortable, withDeadline } from '../../platform/abort.js'
+import type { Layout } from '../../platform/paths.js'
+import { OneworksError } from '../../protocol/errors.js'
+import type { AuthMethod, EventOf } from '../../protocol/events.js'
+import { type ChoiceKind, chosenMethod, rememberMethod } from '../login-store.js'
+import type { AcpAgent } from './agent.js'
+import { RpcError } from './rpc.js'
+
+const VERIFIED_METHODS = ['cline', 'cline-pass', 'openai-codex']
+const CLOUD_ONLY: AuthMethod = { id: 'none', name: 'None: use only my cloud credentials' }
+
+export type SignIn = {
+  layout: Layout
+  kind: ChoiceKind
+  /** The configured or remembered method. Without one, a person chooses. */
+  methodId: string | undefined
+  /** Narrows the choice to this method. */
+  only?: string
+  timeoutMs: number | undefined
+  /** Undefined when there is nobody to ask. */
+  choose: ((methods: AuthMethod[]) => Promise<string>) | undefined
+  onProgress(event: EventOf<'sign-in'>): void
+  signal: AbortSignal
+}
+
+/** The explicit choice that has been made for this config, if any. */
+export function knownMethod(
+  layout: Layout,
+  kind: ChoiceKind,
+  config: { authMethod?: string; provider?: string },
+): string | undefined {
+  if (config.authMethod) return config.authMethod
+  const remembered = chosenMethod(layout, kind)
+  return kind === 'login' && config.provider && config.provider !== remembered ? undefined : remembered
+}
+
+/** Chooses a method and signs in with it. It settles once, whichever of reply, exit, abort and timeout comes first. */
+export async function signIn(agent: AcpAgent, options: SignIn): Promise<string> {
+  const advertised = (await abortable(agent.handshake, options.signal)).authMethods ?? []
+  const usable = advertised.filter(({ id }) => VERIFIED_METHODS.includes(id) && id === (options.only ?? id))
+  const methods = [...usable.map(({ id, name }) => ({ id, name })), ...(options.kind === 'cloud' ? [CLOUD_ONLY] : [])]
+  if (usable.length === 0 || (options.methodId && !methods.some(({ id }) => id === options.methodId))) {
+    const offered = usable.map(({ id }) => id).join(', ') || 'none that is verified'
+    const message = `This Cline does not offer ${options.methodId ? `the sign-in method "${options.methodId}"` : 'a way to sign in'}; it offers ${offered}.`
+    throw new OneworksError('auth_method_unavailable', message, 'Change authMethod, or use a provider with an API key.')
+  }
+  if (!options.methodId && !options.choose) throw loginRequired(options.kind)
+  const methodId =
+    options.methodId ?? (await abortable(options.choose?.(methods) ?? Promise.resolve(''), options.signal))
+  if (methodId !== CLOUD_ONLY.id) await authenticate(agent, methodId, options)
+  if (!options.methodId) rememberMethod(options.layout, options.kind, methodId)
+  return methodId
+}
+
+export function loginRequired(kind: ChoiceKind): OneworksError {
+  return kind === 'cloud'
+    ? new OneworksError(
+        'login_required',
+        'Cloud credentials do not count as a sign-in: a method has to be chosen, and completed.',
+        'To use them alone, run `oneworks config set adapters.cline.authMethod none`. Otherwise run `oneworks auth login`.',
+      )
+    : new OneworksError(
+        'login_required',
+        'Cline needs a sign-in or a provider key, and there is nobody here to ask.',
+        'Run `oneworks init` or `oneworks auth login` in a terminal.',
+      )
+}
+
+async function authenticate(agent: AcpAgent, methodId: string, options: SignIn): Promise<void> {
+  const { timeoutMs, signal } = options
+  let progress: EventOf<'sign-in'> = { type: 'sign-in', state: 'waiting', methodId }
+  const nobodyThere = new AbortController()
+  const onStderr = (line: string): void => {
+    const text = /\[acp\/auth\] (.*)/.exec(line)?.[1] ?? ''
+    const url = /https?:\/\/[^\s\p{Cc}]+/u.exec(text)?.[0]
+    const code = /code[^:]*: ([\w-]+)/.exec(text)?.[1]
+    if (!options.choose && (url || text.startsWith('Starting OAuth'))) nobodyThere.abort(loginRequired(options.kind))
+    else if (url || code) {
+      progress = { ...progress, ...(url ? { url } : { code }) }
+      options.onProgress(progress)
+    }
+  }
+  const onLate = (): OneworksError =>
+    new OneworksError('auth_timeout', `The sign-in took longer than authTimeoutMs (${timeoutMs} ms).`, 'Try again.')
+
+  options.onProgress(progress)
+  agent.process.on('stderr', onStderr)
+  try {
+    const reply = abortable(abortable(agent.rpc.request('authenticate', { methodId }), nobodyThere.signal), signal)
+    await (timeoutMs ? withDeadline(reply, timeoutMs, onLate) : reply)
+    options.onProgress({ type: 'sign-in', state: 'completed', methodId })
+  } catch (error) {
+    options.onProgress({ type: 'sign-in', state: signal.aborted ? 'cancelled' : 'failed', methodId })
+    if (!(error instanceof RpcError)) throw error
+    throw new OneworksError('auth_failed', `The sign-in failed: ${error.message}`, 'Try `oneworks auth login` again.')
+  } finally {
+    agent.process.off('stderr', onStderr)
+  }
+}

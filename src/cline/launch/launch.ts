@@ -1,0 +1,151 @@
+import { symlinkSync, writeFileSync } from 'node:fs'
+import { devNull } from 'node:os'
+import { join } from 'node:path'
+import { makePrivateFolder, remove } from '../../platform/files.js'
+import { killMarked, MARKER } from '../../platform/marked-processes.js'
+import type { Layout } from '../../platform/paths.js'
+import { noProxyFor } from '../../platform/proxy.js'
+import type { Env } from '../../protocol/api.js'
+import type { Binary } from '../binary/locate.js'
+import { loginFile } from '../login-store.js'
+import { Relay } from '../relay/relay.js'
+import type { Route } from './route.js'
+import { globalSettings, modelSettings, providerSettings, SUBAGENT_TOOLS } from './settings-files.js'
+import { copyGitSettings, copyNpmSettings, toolchainVariables } from './toolchains.js'
+
+/** All that is fixed when a Cline process starts. Two equal specs give interchangeable processes. */
+export type LaunchSpec = {
+  binary: Binary
+  cwd: string
+  /** Where Cline keeps this project's sessions. */
+  nativeFolder: string
+  /** Already scrubbed. */
+  env: Record<string, string>
+  route: Route
+  model?: string
+  telemetry: 'off' | 'inherit'
+}
+
+/** What a session adds to a process once it has one. */
+export type Outfit = { home: string; disabledTools: string[]; mcp: object }
+
+const PROXY_NAME = /^https?_proxy$/i
+
+/** The private folder, relay and environment of one Cline process. Disposing of it leaves nothing behind. */
+export class Launch {
+  readonly folder: string
+  /** `CLINE_DIR`: settings, skills and rules. */
+  readonly clineDir: string
+  readonly relay: Relay | undefined
+  readonly #home: string
+  /** Complete once `prepare` has returned. */
+  env: Record<string, string> = {}
+
+  constructor(
+    readonly spec: LaunchSpec,
+    readonly marker: string,
+    private readonly layout: Layout,
+    /** Unscrubbed. It is read for the user's proxy, toolchains and git identity, and never handed on. */
+    private readonly callerEnv: Env,
+  ) {
+    this.folder = join(layout.launches, marker)
+    this.clineDir = join(this.folder, 'config')
+    this.#home = join(this.folder, 'home')
+    const { route } = spec
+    this.relay = route.via === 'relay' ? new Relay(route.baseUrl, route.key, callerEnv) : undefined
+  }
+
+  async prepare(): Promise<void> {
+    const { route, nativeFolder, telemetry } = this.spec
+    for (const folder of [this.clineDir, this.#home, nativeFolder]) makePrivateFolder(folder)
+    this.#write('config/global.json', globalSettings(telemetry, SUBAGENT_TOOLS))
+    const switches = { ...this.#switches(), ...(await this.#configureProvider()) }
+    // A proxy's password is a secret like any other, but without the relay Cline cannot do without it.
+    const proxies = Object.entries(this.callerEnv).filter(([name]) => route.via !== 'relay' && PROXY_NAME.test(name))
+    const forCline: Record<string, string> = { ...Object.fromEntries(proxies), ...switches }
+    const noProxy = noProxyFor(this.callerEnv)
+    this.env = {
+      ...toolchainVariables(this.callerEnv),
+      GIT_CONFIG_GLOBAL: join(this.folder, 'gitconfig'),
+      NPM_CONFIG_USERCONFIG: join(this.folder, 'npmrc'),
+      ...this.spec.env,
+      ...forCline,
+      ...{ NO_PROXY: noProxy, no_proxy: noProxy, HOME: this.#home, USERPROFILE: this.#home, [MARKER]: this.marker },
+    }
+    const hidden = Object.keys(forCline).filter((name) => this.spec.env[name] !== forCline[name])
+    this.#write('shell.sh', `unset ${hidden.join(' ')}\n`)
+  }
+
+  /** The part of the set-up that Cline does not need in order to start, so it runs while Cline starts. */
+  async furnish(): Promise<void> {
+    copyNpmSettings(this.callerEnv, join(this.folder, 'npmrc'))
+    await Promise.all([
+      copyGitSettings(this.callerEnv, this.spec.cwd, join(this.folder, 'gitconfig')),
+      this.relay?.prepare(),
+    ])
+  }
+
+  /** Cline reads these at the first prompt or load, so a process that is already running can still take them. */
+  fit({ home, disabledTools, mcp }: Outfit): void {
+    // HOME was fixed at the start. Linking it to the session's own home keeps the agent's files across processes.
+    remove(this.#home)
+    symlinkSync(makePrivateFolder(home), this.#home, 'junction')
+    writeFileSync(join(this.folder, 'shell.sh'), `export HOME='${home.replaceAll("'", "'\\''")}'\n`, { flag: 'a' })
+    this.#write('config/global.json', globalSettings(this.spec.telemetry, disabledTools))
+    this.#write('config/mcp.json', mcp)
+  }
+
+  async dispose(): Promise<void> {
+    await Promise.all([killMarked(this.marker), this.relay?.close()])
+    remove(this.folder)
+  }
+
+  /** For Cline alone: `shell.sh` removes them from the agent's shell. docs/cline.md says why each is needed. */
+  #switches(): Record<string, string> {
+    const { nativeFolder, model, telemetry } = this.spec
+    return {
+      CLINE_DIR: this.clineDir,
+      // Only the sessions last. Cline's database and logs hold copies of prompts, and go with the process.
+      CLINE_DATA_DIR: join(this.folder, 'data'),
+      CLINE_SESSION_DATA_DIR: nativeFolder,
+      CLINE_GLOBAL_SETTINGS_PATH: join(this.clineDir, 'global.json'),
+      CLINE_MCP_SETTINGS_PATH: join(this.clineDir, 'mcp.json'),
+      CLINE_HOOKS_LOG_PATH: devNull,
+      CLINE_SESSION_BACKEND_MODE: 'local',
+      CLINE_NO_AUTO_UPDATE: '1',
+      ...(model ? { CLINE_MODEL: model } : {}),
+      ...(telemetry === 'off' ? { CLINE_TELEMETRY_DISABLED: '1', E2E_TEST: 'true' } : {}),
+      // A warm-up turn runs below this folder, and must not find a repository, and its hooks, above it.
+      GIT_CEILING_DIRECTORIES: this.folder,
+      // Bash reads BASH_ENV only when it does not take itself for a first, remote shell.
+      BASH_ENV: join(this.folder, 'shell.sh').replace(/[$`\\]/g, '\\$&'),
+      SHLVL: '1',
+    }
+  }
+
+  async #configureProvider(): Promise<Record<string, string>> {
+    const { route, model } = this.spec
+    if (route.via === 'login') {
+      makePrivateFolder(this.layout.login)
+      return { CLINE_PROVIDER_SETTINGS_PATH: loginFile(this.layout) }
+    }
+    const { clineId, anyModel } = route.provider
+    const baseUrl = this.relay ? await this.relay.listen() : route.baseUrl
+    this.#write('config/providers.json', providerSettings(route, { baseUrl, standIn: this.relay?.standIn }))
+    if (model && anyModel) this.#write('config/models.json', modelSettings(clineId, baseUrl, model))
+    return {
+      ...route.cloudVariables,
+      CLINE_PROVIDER: clineId,
+      CLINE_PROVIDER_SETTINGS_PATH: join(this.clineDir, 'providers.json'),
+      // One space satisfies Cline's check for a key, and is not sent as one.
+      CLINE_API_KEY: this.relay?.standIn ?? ' ',
+      ...(baseUrl && clineId.startsWith('cline') ? { CLINE_API_BASE_URL: new URL(baseUrl).origin } : {}),
+    }
+  }
+
+  #write(name: string, contents: string | object): void {
+    writeFileSync(join(this.folder, name), typeof contents === 'string' ? contents : JSON.stringify(contents), {
+      mode: 0o600,
+    })
+  }
+}

@@ -1,0 +1,60 @@
+import { PROVIDERS, type Provider } from '../../config/providers.js'
+import type { Settings } from '../../config/settings.js'
+import type { Env } from '../../protocol/api.js'
+import { OneworksError } from '../../protocol/errors.js'
+
+/** How a session's model requests reach the provider. It holds secrets, and lives in memory only. */
+export type Route =
+  /** Through our relay, which alone holds the key. */
+  | { via: 'relay'; provider: Provider; baseUrl: string; key: string | null; cloudVariables: Record<string, string> }
+  /** Straight from Cline, whose cloud SDK has to sign each request itself. */
+  | { via: 'cloud'; provider: Provider; baseUrl?: string; cloudVariables: Record<string, string> }
+  /** Straight from Cline, with its stored login, to the service that issued it. */
+  | { via: 'login' }
+
+type Connection = Pick<Settings, 'provider' | 'credentialEnv' | 'baseUrl' | 'authMethod'>
+
+export function routeFor({ provider: name, credentialEnv, baseUrl, authMethod }: Connection, env: Env): Route {
+  const provider = name && PROVIDERS[name]
+  if (!provider || (credentialEnv.length === 0 && (name === 'cline' || name === 'cline-pass'))) {
+    if (!baseUrl && authMethod !== 'none') return { via: 'login' }
+    const message = 'This config needs a provider and its key: a Cline login is never sent to another endpoint.'
+    throw new OneworksError('config_invalid', message, 'Set provider and credentialEnv, or run `oneworks init`.')
+  }
+  const values = credentialEnv.map((variable): [string, string] => [variable, credential(variable, env)])
+  const isCloud = ([variable]: [string, string]): boolean => provider.cloudVariables?.includes(variable) ?? false
+  const cloudVariables = Object.fromEntries(values.filter(isCloud))
+  const key = values.find((entry) => !isCloud(entry))?.[1] ?? null
+  if (key === null && provider.cloudVariables) return { via: 'cloud', provider, baseUrl, cloudVariables }
+  if (key === null && !provider.keyOptional) {
+    const hint = `Add \`credentialEnv: [${provider.keyVariables[0]}]\` beside the provider, or run \`oneworks init\`.`
+    throw new OneworksError('credential_missing', `The provider ${name} needs a key, and none is selected.`, hint)
+  }
+  const defaultUrl = provider.baseUrl.replace('{region}', awsRegion(cloudVariables))
+  return { via: 'relay', provider, baseUrl: baseUrl ?? defaultUrl, key, cloudVariables }
+}
+
+/** Bedrock and Vertex credentials never stand in for the explicit choice of a sign-in method. */
+export function needsSignInChoice(route: Route): boolean {
+  return route.via === 'login' || route.provider.cloudVariables !== undefined
+}
+
+export function awsRegion(cloudVariables: Record<string, string>): string {
+  const region = cloudVariables.AWS_REGION ?? 'us-east-1'
+  if (/^[a-z0-9-]+$/.test(region)) return region
+  throw new OneworksError('config_invalid', 'AWS_REGION is not the name of a region.', 'Use one such as us-east-1.')
+}
+
+function credential(variable: string, env: Env): string {
+  // A key read from a file often ends in a line break.
+  const value = env[variable]?.trim()
+  if (!value) {
+    const hint = `Export ${variable} and run the command again. For the web app, run \`oneworks web\` again.`
+    throw new OneworksError('credential_missing', `${variable} is not set, and credentialEnv selects it.`, hint)
+  }
+  if (/\p{Cc}/u.test(value) || (/KEY|TOKEN/.test(variable) && /[^ -~]/.test(value))) {
+    const message = `${variable} holds a character that no key has, such as a line break or a curly quote.`
+    throw new OneworksError('credential_missing', message, 'Copy the key again.')
+  }
+  return value
+}
