@@ -35,9 +35,13 @@ export class Database {
     return this.all<Row>(sql, ...values)[0]
   }
 
-  /** Parses a query's one value. One JSON text crosses from SQLite several times faster than many row objects. */
+  /**
+   * Parses a query's one value. One JSON text crosses from SQLite several times faster than many row objects. It
+   * crosses as bytes, because libsql aborts the process on text that is not UTF-8: read foreign files only this way.
+   */
   json<Value>(sql: string, ...values: SqlValue[]): Value {
-    return JSON.parse(this.get<{ value: string }>(`SELECT (${sql}) AS value`, ...values)?.value ?? 'null')
+    const row = this.get<{ bytes: ArrayBuffer | null }>(`SELECT CAST((${sql}) AS BLOB) AS bytes`, ...values)
+    return row?.bytes ? JSON.parse(Buffer.from(row.bytes).toString()) : (null as Value)
   }
 
   /** A nested call joins the transaction that is open. */

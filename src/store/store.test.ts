@@ -1,0 +1,179 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import fc from 'fast-check'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { Database } from '../platform/sqlite.js'
+import { MIGRATIONS, migrate } from './migrations.js'
+import { Store } from './store.js'
+
+const USAGE = { inputTokens: 10, outputTokens: 1, cacheReadTokens: 0, cacheWriteTokens: 0, costUsd: null }
+const started = (text: string, turnId = 't') => ({ type: 'turn.started', turnId, text }) as const
+const said = (text: string) => ({ type: 'text', text }) as const
+const ended = (turnId = 't') =>
+  ({ type: 'turn.ended', turnId, status: 'completed', usage: USAGE, error: null }) as const
+
+function scratchPath() {
+  const folder = mkdtempSync(join(tmpdir(), 'ow-store-'))
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+  return join(folder, 'sessions.db')
+}
+
+function open(path = scratchPath()) {
+  const store = new Store(path)
+  onTestFinished(() => store.close())
+  const create = (fields: object = {}) => store.sessions.create({ cwd: '/p', project: '/p', ...fields }).id
+  const withReply = (reply: string, fields?: object) => {
+    const id = create(fields)
+    store.log.append(id, [started('Go'), said(reply), ended()])
+    return id
+  }
+  const found = (text: string, project?: string) => store.search.find(text, project).map((hit) => hit.sessionId)
+  return { path, store, create, withReply, found }
+}
+
+describe('the log', () => {
+  test('keeps events, turns, title and usage across a restart, in a private file', () => {
+    const { path, store, create } = open()
+    const id = create()
+    const pieces = Array.from({ length: 450 }, (_, index) => said(`\0${index}`))
+    store.log.append(id, [started('  First\nprompt'), ...pieces, ended()])
+    store.log.append(id, [started('Second', 'u'), ended('u'), { ...started('Third', 'v'), type: 'turn.queued' }])
+
+    const { log, sessions } = open(path).store
+    expect([...log.read(id, 1)].slice(0, 450)).toMatchObject(pieces)
+    expect([...log.readBackwards(id)].reverse()).toEqual([...log.read(id)])
+    expect(log.openTurns()).toEqual([{ sessionId: id, id: 'v', seq: 455, status: 'queued' }])
+    expect(log.lastCompletedTurn(id)?.id).toBe('u')
+    expect(sessions.get(id)).toMatchObject({ title: 'First prompt', usage: { inputTokens: 20, costUsd: null } })
+    expect(statSync(path).mode & 0o777).toBe(0o600)
+  })
+
+  test('stores nothing of an append that fails', () => {
+    const { store, create, found } = open()
+    const id = create()
+    const unwritable = { ...said(''), text: 1n }
+    expect(() => store.log.append(id, [started('needle'), ended(), unwritable])).toThrow(TypeError)
+    expect([store.log.lastSeq(id), store.log.turns(id), found('needle')]).toEqual([0, [], []])
+  })
+})
+
+test('a session is named by its id, its name or a unique prefix', () => {
+  const { store, create } = open()
+  create({ id: 'abc1', name: 'fix' })
+  create({ id: 'abc2', name: 'fix', project: '/other' })
+  const failure = (code: string) => expect.objectContaining({ code })
+
+  expect(store.sessions.resolve('fix', '/other').id).toBe('abc2')
+  expect(store.sessions.resolve(create({ id: 'def1' }).slice(0, 2)).id).toBe('def1')
+  expect(() => store.sessions.resolve('abc')).toThrow(failure('session_ambiguous'))
+  expect(() => store.sessions.resolve('fix')).toThrow(failure('session_ambiguous'))
+  expect(() => store.sessions.resolve('%')).toThrow(failure('session_not_found'))
+  expect(() => create({ name: 'fix' })).toThrow(failure('name_taken'))
+})
+
+describe('opening', () => {
+  test('migrates an older format with its data, or changes nothing', () => {
+    const { path, store, withReply } = open()
+    const id = withReply('Hello')
+    const step = 'ALTER TABLE sessions ADD pinned INTEGER DEFAULT 7'
+
+    expect(() => migrate(store.db, path, [...MIGRATIONS, step, 'NOT SQL'])).toThrow(/syntax/)
+    migrate(store.db, path, [...MIGRATIONS, step])
+    migrate(store.db, path, [...MIGRATIONS, step])
+    expect(store.db.all('SELECT id, pinned FROM sessions')).toEqual([{ id, pinned: 7 }])
+  })
+
+  test.each<[string, (path: string) => void]>([
+    ['database_newer', (path) => new Database(path).exec(`PRAGMA user_version = ${MIGRATIONS.length + 1}`)],
+    ['database_corrupt', (path) => writeFileSync(path, 'This is no database. '.repeat(500))],
+  ])('refuses with %s, and leaves the file as it is', (code, write) => {
+    const path = scratchPath()
+    write(path)
+    const before = readFileSync(path)
+    expect(() => new Store(path)).toThrow(expect.objectContaining({ code, message: expect.stringContaining(path) }))
+    expect(readFileSync(path)).toEqual(before)
+  })
+})
+
+describe('search', () => {
+  test.each([
+    ['The RATE\nlimiter broke', 'rate limit', 'limit rate'],
+    ['请修复购物车的错误', '购物', '物购'],
+    ['使用React开发', 'react开', '用开'],
+    ['แก้ไขตะกร้าสินค้า', 'ตะกร้า', 'ตะไข'],
+    ['Исправь КОРЗИНУ', 'корзин', 'корзина'],
+    ['Re\u0301sume\u0301', 'résumé', 'résumés'],
+    ['cart🛒full', '🛒', '🛍'],
+    ['a "quoted" AND (b* OR NEAR', '"quoted" AND (b*', '"quoted" OR'],
+    ['Use C++ here', 'c++', 'c#'],
+    ['100% of a_b', '100%', '1_0'],
+    ['x => y', '=>', '%'],
+  ])('in %j finds %j and not %j', (text, present, absent) => {
+    const { withReply, found } = open()
+    const id = withReply(text)
+    expect([found(present), found(absent)]).toEqual([[id], []])
+  })
+
+  test('finds any run of words, however the reply was cut into pieces, during the turn and after', () => {
+    const { store, create, found } = open()
+    const word = fc.string({
+      unit: fc.oneof(fc.constantFrom(...'ab"*-(:^中\0'), fc.string({ unit: 'grapheme', maxLength: 1 })),
+    })
+    const property = fc.property(
+      fc.array(word, { minLength: 1 }),
+      fc.nat(),
+      fc.integer({ min: 1, max: 5 }),
+      (words, at, size) => {
+        const [text, query] = [
+          words.join(' '),
+          words
+            .slice(at % words.length)
+            .slice(0, 2)
+            .join(' '),
+        ]
+        fc.pre(query.trim() !== '')
+        const id = create()
+        store.log.append(id, [started('')])
+        for (let start = 0; start < text.length; start += size)
+          store.log.append(id, [said(text.slice(start, start + size))])
+        expect(found(query)).toEqual([id])
+        store.log.append(id, [ended()])
+        expect(found(query)).toEqual([id])
+        store.db.transaction(() => store.sessions.remove(id))
+      },
+    )
+    fc.assert(property, { seed: 5, numRuns: 300 })
+  })
+
+  test('gives one hit a session, newest first, with a snippet, within the project and the limit', () => {
+    const { store, create, withReply, found } = open()
+    const old = create()
+    const call = { callId: 'c', name: 'run_commands', kind: 'execute', subjects: ['grep needle'], input: {} } as const
+    const at = '2020-01-01T00:00:00.000Z'
+    store.log.append(old, [
+      started('Go'),
+      { type: 'tool.called', call },
+      ended(),
+      started('needle', 'u'),
+      { ...ended('u'), at },
+    ])
+    const recent = withReply(`${'before '.repeat(50)}needle\n${'after '.repeat(50)}`, { project: '/other' })
+
+    expect([found('needle'), found('needle', '/p')]).toEqual([[recent, old], [old]])
+    expect(store.search.find('needle', undefined, 1)).toEqual([
+      { sessionId: recent, title: 'Go', snippet: expect.stringMatching(/^….{40,60}needle after.{90,110}…$/) },
+    ])
+  })
+
+  test('deleting a session leaves none of its text on disk', () => {
+    const { path, store, withReply, found } = open()
+    const [kept, deleted] = [withReply('shared words'), withReply('shared zqxjconfidential')]
+    const onDisk = () =>
+      readdirSync(dirname(path)).some((name) => readFileSync(join(dirname(path), name)).includes('jconfidential'))
+    expect(onDisk()).toBe(true)
+
+    store.sessions.remove(deleted)
+    expect([found('shared'), onDisk()]).toEqual([[kept], false])
+  })
+})
