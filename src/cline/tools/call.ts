@@ -12,8 +12,8 @@ import {
 } from './inputs.js'
 import { lookalikesOf } from './lookalikes.js'
 
-/** The tools that start an agent whose own calls Cline never asks about. */
-export const SUBAGENT_TOOLS = ['spawn_agent', 'ux_verifier']
+/** The tools that start an agent whose own calls Cline never asks about. Only an MCP tool's name holds `__`. */
+const SUBAGENT_TOOL = /^(spawn_agent$|ux_verifier$|subagent_|team_(?!.*__|_))/
 
 /**
  * What a call acts on, read as Cline reads it. `subjects` is empty when the input is not understood.
@@ -50,6 +50,6 @@ export function describeCall(callId: string, name: string, input: unknown, cwd?:
     case 'skills':
       return call('other', skillNames(input))
     default:
-      return SUBAGENT_TOOLS.includes(name) ? call('think', delegatedTasks(input)) : call('other', [])
+      return SUBAGENT_TOOL.test(name) ? call('think', delegatedTasks(input)) : call('other', [])
   }
 }

@@ -28,7 +28,10 @@ export const fetchedUrls = (input: unknown): string[] =>
 const Skill = z.object({ skill: z.string() }).transform(({ skill }) => [skill])
 export const skillNames = (input: unknown): string[] => Skill.safeParse(input).data ?? []
 
-const Task = z.object({ task: z.string() }).transform(({ task }) => [task])
+const Task = z.union([
+  z.object({ task: z.string() }).transform(({ task }) => [task]),
+  z.object({ prompt: z.string() }).transform(({ prompt }) => [prompt]),
+])
 export const delegatedTasks = (input: unknown): string[] => Task.safeParse(input).data ?? []
 
 const Patch = z.union([z.string(), z.object({ input: z.string() }).transform(({ input }) => input)])
