@@ -62,7 +62,7 @@ export class Launch {
     const switches = { ...this.#switches(), ...(await this.#configureProvider()) }
     // A proxy's password is a secret like any other, but without the relay Cline cannot do without it.
     const proxies = Object.entries(this.callerEnv).filter(([name]) => route.via !== 'relay' && PROXY_NAME.test(name))
-    const forCline: Record<string, string> = { ...Object.fromEntries(proxies), ...switches }
+    const forCline = { ...(Object.fromEntries(proxies) as Record<string, string>), ...switches }
     const noProxy = noProxyFor(this.callerEnv)
     this.env = {
       ...toolchainVariables(this.callerEnv),
