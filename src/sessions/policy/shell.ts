@@ -3,19 +3,14 @@ import { type CommandArgument, forEachChild, parse, type Redirect, type SyntaxNo
 import { literalWord } from '../../config/shell-words.js'
 import { type Act, UNKNOWN_WORD, type Word } from './context.js'
 import type { Places } from './places.js'
+import { isBroken, isPlain, mayRepeat } from './syntax.js'
 import { isOption, programOf, wrappedBy } from './wrappers.js'
 
 const MAX_COMMANDS = 500
 const MAX_PATHS = 2000
 const MAX_FOLDERS = 16
+const MAX_DEPTH = 100
 
-/** Syntax that only arranges commands and words. All else can set variables or evaluate text. */
-const PLAIN_SYNTAX = new Set(
-  `Script Statement CompoundList AndOr Pipeline Time Negation Subshell BraceGroup Redirected If Elif While Command
-   Word Literal SingleQuoted DoubleQuoted AnsiCQuoted Glob BraceExpansion SimpleExpansion CommandExpansion
-   ProcessSubstitution Redirect FileDescriptor HereString HereDoc HereDocDelimiter HereDocBody`.split(/\s+/),
-)
-const REPEATING_SYNTAX = new Set(['While', 'For', 'ArithmeticFor', 'Select', 'Function'])
 const NOT_FILES = new Set(['/dev/null', '/dev/stdout', '/dev/stderr', '/dev/stdin'])
 const WRITERS = new Set(['tee', 'touch', 'rm', 'mv', 'truncate', 'unlink'])
 
@@ -30,6 +25,15 @@ export function shellActs(line: string, places: Places, home: string): Act[] {
   const folders = new Set<string | undefined>([places.cwd])
   let commands = 0
   let repeats = false
+  let depth = 0
+  let tooLarge = false
+
+  const descend = (step: () => void): void => {
+    tooLarge ||= depth > MAX_DEPTH || commands > MAX_COMMANDS || files.length > MAX_PATHS
+    depth++
+    if (!tooLarge) step()
+    depth--
+  }
 
   const unreadable = (implied: boolean): void => {
     acts.push({ on: 'execute', label: line, words: [UNKNOWN_WORD], implied: true })
@@ -49,7 +53,7 @@ export function shellActs(line: string, places: Places, home: string): Act[] {
   }
 
   const run = (words: Word[], implied: boolean): void => {
-    if (++commands > MAX_COMMANDS) return
+    commands++
     const [program = '', args] = [programOf(words), words.slice(1)]
     const label = words.map(({ text }) => text).join(' ')
     acts.push({ on: 'execute', label, words, implied })
@@ -67,10 +71,9 @@ export function shellActs(line: string, places: Places, home: string): Act[] {
       if (written && !isOption(arg)) files.push({ on: 'edit', ...use })
     }
     for (const inner of wrappedBy(words)) {
-      if (commands > MAX_COMMANDS) return
+      if (tooLarge) return
       if (inner === undefined) unreadable(true)
-      else if (typeof inner === 'string') visit(parse(inner), true)
-      else run(inner, true)
+      else descend(() => (typeof inner === 'string' ? visit(parse(inner), true) : run(inner, true)))
     }
   }
 
@@ -86,16 +89,16 @@ export function shellActs(line: string, places: Places, home: string): Act[] {
   const visit = (node: SyntaxNode, implied: boolean): void => {
     if (isBroken(node)) unreadable(implied)
     if (!implied && !isPlain(node)) acts.push({ on: 'syntax', label: line })
-    repeats ||= REPEATING_SYNTAX.has(node.type)
+    repeats ||= mayRepeat(node)
     if (node.type === 'Command' && node.name) run([node.name, ...node.args].map(wordOf), implied)
     if (node.type === 'Redirect') redirect(node, implied)
-    forEachChild(node, (child) => visit(child, implied))
+    forEachChild(node, (child) => descend(() => visit(child, implied)))
   }
 
   visit(parse(line), false)
   // Cline runs PowerShell on Windows, and parsers disagree about control characters.
   const foreign = process.platform === 'win32' || /[^\P{Cc}\n\t]/u.test(line)
-  if (foreign || commands > MAX_COMMANDS || files.length > MAX_PATHS) unreadable(false)
+  if (foreign || tooLarge) unreadable(false)
   if (commands === 0) acts.push({ on: 'syntax', label: line })
 
   for (const { on, word, implied, guessed } of files.slice(0, MAX_PATHS)) {
@@ -106,24 +109,10 @@ export function shellActs(line: string, places: Places, home: string): Act[] {
       if (place || !guessed) acts.push({ on, label: word.value ?? word.text, place, implied })
     }
   }
-  if (files.length > MAX_PATHS)
-    acts.push(...(['read', 'edit'] as const).map((on) => ({ on, label: line, place: undefined })))
+  if (tooLarge) acts.push({ on: 'read', label: line, place: undefined }, { on: 'edit', label: line, place: undefined })
   return acts
 }
 
 function wordOf(word: CommandArgument): Word {
   return { text: word.text, value: literalWord(word) }
-}
-
-function isPlain(node: SyntaxNode): boolean {
-  if (node.type === 'ParameterExpansion') return /^\$\{\w+\}$/.test(node.text)
-  // `${ command; }` runs in the shell itself, and only from Bash 5.3 on.
-  if (node.type === 'CommandExpansion') return !node.text.startsWith('${')
-  return PLAIN_SYNTAX.has(node.type)
-}
-
-/** The parser is tolerant: it reports an error on the script that holds it, and leaves out what is nested too deep. */
-function isBroken(node: SyntaxNode): boolean {
-  if (node.type === 'Script') return Boolean(node.errors?.length)
-  return 'script' in node && node.script === undefined
 }
