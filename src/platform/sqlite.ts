@@ -7,6 +7,7 @@ export type SqlValue = string | number | null
 export class Database {
   readonly #db: Libsql.Database
   readonly #statements = new Map<string, Libsql.Statement>()
+  #deferred: [sql: string, ...values: SqlValue[]][] = []
 
   constructor(path: string, access: 'read-write' | 'read-only' = 'read-write') {
     // libsql ignores its `readonly` option; the URL form holds.
@@ -27,6 +28,11 @@ export class Database {
     return this.#prepare(sql).run(values.map(withoutNul)).changes
   }
 
+  /** Runs a statement at the end of the open transaction, after the others deferred so far. */
+  defer(sql: string, ...values: SqlValue[]): void {
+    this.transaction(() => this.#deferred.push([sql, ...values]))
+  }
+
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
     return this.#prepare(sql).all(values.map(withoutNul)) as Row[]
   }
@@ -40,8 +46,9 @@ export class Database {
    * crosses as bytes, because libsql aborts the process on text that is not UTF-8: read foreign files only this way.
    */
   json<Value>(sql: string, ...values: SqlValue[]): Value {
-    const row = this.get<{ bytes: ArrayBuffer | null }>(`SELECT CAST((${sql}) AS BLOB) AS bytes`, ...values)
-    return row?.bytes ? JSON.parse(Buffer.from(row.bytes).toString()) : (null as Value)
+    const statement = this.#prepare(`SELECT CAST((${sql}) AS BLOB) AS bytes`)
+    const { bytes } = statement.get(values.map(withoutNul)) as { bytes: Buffer | null }
+    return JSON.parse(bytes?.toString() ?? 'null')
   }
 
   /** A nested call joins the transaction that is open. */
@@ -50,11 +57,14 @@ export class Database {
     this.exec('BEGIN IMMEDIATE')
     try {
       const result = work()
+      for (const statement of this.#deferred) this.run(...statement)
       this.exec('COMMIT')
       return result
     } catch (error) {
       if (this.inTransaction) this.exec('ROLLBACK')
       throw error
+    } finally {
+      this.#deferred = []
     }
   }
 

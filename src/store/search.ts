@@ -48,10 +48,10 @@ export class Search {
     return hits
   }
 
-  /** Indexes a turn that has just ended. */
+  /** Indexes a turn that has just ended. Deferred, since FTS5 flushes its buffer whenever another table is written. */
   add(turnNumber: number, endSeq: number, events: SessionEvent[]): void {
     this.db.run('UPDATE turns SET end_seq = ? WHERE number = ?', endSeq, turnNumber)
-    this.db.run('INSERT INTO turn_words (rowid, words) VALUES (?, ?)', turnNumber, asWords(passageOf(events)))
+    this.db.defer('INSERT INTO turn_words (rowid, words) VALUES (?, ?)', turnNumber, asWords(passageOf(events)))
   }
 
   /**
@@ -63,7 +63,7 @@ export class Search {
       WHERE session_id = ? AND seq >= ? AND end_seq IS NOT NULL ORDER BY number`
     for (const { number, seq, endSeq } of this.db.all<Turn>(sql, sessionId, fromSeq)) {
       const words = asWords(this.#passage(sessionId, seq, endSeq))
-      this.db.run(`INSERT INTO turn_words (turn_words, rowid, words) VALUES ('delete', ?, ?)`, number, words)
+      this.db.defer(`INSERT INTO turn_words (turn_words, rowid, words) VALUES ('delete', ?, ?)`, number, words)
     }
   }
 

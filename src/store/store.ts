@@ -41,7 +41,7 @@ function openDatabase(path: string): Database {
   closeSync(openSync(path, 'a', 0o600))
   const db = new Database(path)
   try {
-    db.exec('PRAGMA busy_timeout = 5000')
+    db.exec('PRAGMA busy_timeout = 5000; PRAGMA page_size = 16384')
     migrate(db, path)
     // NORMAL survives the death of any process; only a power cut can lose the last commits, and it corrupts nothing.
     db.exec(
