@@ -79,7 +79,12 @@ async function importRows(bench: Bench, box: Box, small: string, large: string):
   record('Import them again', median(repeats), 'the first import', times.large, 0.1)
   record('Import ten times as many', times.large, '1,000 sessions', times.small, 12)
   if (peaks.every(Boolean)) {
-    bench.record({ name: 'Peak server memory, importing', unit: 'MB', value: Math.max(...peaks), target: { atMost: 300 } })
+    bench.record({
+      name: 'Peak server memory, importing',
+      unit: 'MB',
+      value: Math.max(...peaks),
+      target: { atMost: 300 },
+    })
   }
 
   await startEmpty(box)

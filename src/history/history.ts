@@ -10,7 +10,6 @@ import type { ImportRecord } from '../store/import-index.js'
 import type { Store } from '../store/store.js'
 import { Importer, type Reading } from './importer.js'
 import { artifactLimit, projectFinder } from './scope.js'
-import { inSlices } from './slices.js'
 
 /** Previews and imports Cline's own history. */
 export class History {
@@ -31,7 +30,7 @@ export class History {
     if (!importer) return list
     const rows = inScope(importer, input)
     Object.assign(scanned, { sessions: importer.reader.rows.length, matching: rows.length })
-    for await (const readings of inSlices(rows.slice(0, input.limit), (row) => importer.read(row))) {
+    for await (const readings of importer.read(rows.slice(0, input.limit))) {
       for (const reading of readings) list.sessions.push(this.#entryOf(reading, importer))
     }
     return list
@@ -64,7 +63,7 @@ export class History {
     const rows = named ?? inScope(importer, input)
     let done = 0
     yield { type: 'progress', done, total: rows.length }
-    for await (const readings of inSlices(rows, (row) => importer.read(row))) {
+    for await (const readings of importer.read(rows)) {
       if (signal?.aborted) return
       importer.save(readings, result)
       done += readings.length

@@ -4,24 +4,34 @@ import type { NativeRow } from '../cline/history/rows.js'
 import type { ImportResult } from '../protocol/history.js'
 import type { Problem } from '../protocol/values.js'
 import type { ImportRecord } from '../store/import-index.js'
+import { newSessionId } from '../store/session-index.js'
 import type { Store } from '../store/store.js'
 import type { ProjectOf } from './scope.js'
+import { inSlices } from './slices.js'
 
 /** A session as read from the source. With neither `session` nor `problem`, it is as it was last imported. */
 export type Reading = { row: NativeRow; file?: ArtifactFile; session?: NativeSession; problem?: Problem }
 
+const IDS_AT_ONCE = 10000
 const ALREADY_IMPORTED: Problem = { code: 'already_imported', message: 'It is already imported.' }
 
 /** Decides what a source's sessions mean for the store. Preview and import both ask here, so they agree. */
 export class Importer {
+  #ids: string[] = []
+
   constructor(
     private readonly store: Store,
     readonly reader: HistoryReader,
     readonly projectOf: ProjectOf,
   ) {}
 
-  /** Never throws: one bad session must not stop the rest. */
-  async read(row: NativeRow): Promise<Reading> {
+  /** A session that cannot be read comes with its problem, and does not stop the rest. */
+  read(rows: NativeRow[]): AsyncIterable<Reading[]> {
+    const isTurnRunning = (): boolean => this.store.log.openTurns().some((turn) => turn.status === 'running')
+    return inSlices(rows, (row) => this.#read(row), isTurnRunning)
+  }
+
+  async #read(row: NativeRow): Promise<Reading> {
     let file: ArtifactFile | undefined
     try {
       file = this.reader.find(row)
@@ -94,7 +104,10 @@ export class Importer {
   }
 
   #create(row: NativeRow): string {
+    // Ids that come in order land on neighbouring index pages, so that each commit writes few.
+    if (!this.#ids.length) this.#ids = Array.from({ length: IDS_AT_ONCE }, newSessionId).sort()
     return this.store.sessions.create({
+      id: this.#ids.shift(),
       cwd: row.cwd,
       project: this.projectOf(row.cwd),
       title: nativeTitle(row),

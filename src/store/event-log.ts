@@ -29,8 +29,9 @@ export class EventLog {
     this.db.transaction(() => {
       const first = this.lastSeq(sessionId) + 1
       let session: SessionRecord | undefined
-      for (const [index, { at = now, ...event }] of events.entries()) {
+      for (const [index, event] of events.entries()) {
         const seq = first + index
+        const at = event.at ?? now
         this.db.run('INSERT INTO events VALUES (?, ?, ?, ?, ?)', sessionId, seq, event.type, at, JSON.stringify(event))
         if (event.type !== 'turn.queued' && event.type !== 'turn.started' && event.type !== 'turn.ended') continue
         session ??= this.sessions.get(sessionId)
@@ -45,7 +46,7 @@ export class EventLog {
           this.#openTurn(sessionId, seq, event)
         }
       }
-      if (session) this.sessions.update(sessionId, session)
+      if (session) this.sessions.recordActivity(session)
     })
     this.onAppend(sessionId)
   }
@@ -65,10 +66,7 @@ export class EventLog {
   }
 
   lastSeq(sessionId: string): number {
-    return (
-      this.db.get<{ seq: number | null }>('SELECT max(seq) AS seq FROM events WHERE session_id = ?', sessionId)?.seq ??
-      0
-    )
+    return this.db.json('SELECT ifnull(max(seq), 0) FROM events WHERE session_id = ?', sessionId)
   }
 
   /** Reads in batches as it is consumed, so a slow reader holds little memory. */
@@ -112,13 +110,15 @@ export class EventLog {
   }
 
   #openTurn(sessionId: string, seq: number, event: EventOf<'turn.queued' | 'turn.started'>): void {
-    const sql = 'INSERT OR REPLACE INTO turns (session_id, id, seq, status) VALUES (?, ?, ?, ?)'
+    const sql = `INSERT INTO turns (session_id, id, seq, status) VALUES (?1, ?2, ?3, ?4)
+      ON CONFLICT DO UPDATE SET seq = ?3, status = ?4`
     this.db.run(sql, sessionId, event.turnId, seq, event.type === 'turn.queued' ? 'queued' : 'running')
   }
 
   #endTurn(sessionId: string, seq: number, event: EventOf<'turn.ended'>, since: (seq: number) => SessionEvent[]): void {
-    const sql = 'SELECT number, seq, status FROM turns WHERE session_id = ? AND id = ?'
-    const turn = this.db.get<Pick<TurnRecord, 'seq' | 'status'> & { number: number }>(sql, sessionId, event.turnId)
+    const sql = `SELECT json_object('number', number, 'seq', seq, 'status', status) FROM turns
+      WHERE session_id = ? AND id = ?`
+    const turn = this.db.json<{ number: number; seq: number; status: string } | null>(sql, sessionId, event.turnId)
     if (!turn) return
     this.db.run('UPDATE turns SET status = ? WHERE number = ?', event.status, turn.number)
     if (turn.status === 'running') this.search.add(turn.number, seq, since(turn.seq))

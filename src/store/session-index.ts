@@ -28,6 +28,10 @@ const AS_JSON = `json_object('id', id, 'name', name, 'title', title, 'cwd', cwd,
   'options', json(options), 'rules', json(rules), 'usage', json(usage), 'updatedAt', updated_at)`
 const COLUMNS = 'name, title, cwd, project, native_id, parent_id, origin, fresh_only, options, rules, usage, updated_at'
 
+export function newSessionId(): string {
+  return randomBytes(8).toString('hex')
+}
+
 export class SessionIndex {
   constructor(
     private readonly db: Database,
@@ -37,7 +41,7 @@ export class SessionIndex {
 
   create(fields: Pick<SessionRecord, 'cwd' | 'project'> & Partial<SessionRecord>): SessionRecord {
     const record: SessionRecord = {
-      id: randomBytes(8).toString('hex'),
+      id: fields.id ?? newSessionId(),
       name: null,
       title: '',
       nativeSessionId: null,
@@ -58,6 +62,13 @@ export class SessionIndex {
     const record = { ...this.get(id), ...change }
     this.#write(`UPDATE sessions SET (${COLUMNS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?`, record)
     return record
+  }
+
+  /** What every turn changes, at a fraction of the cost of `update`. */
+  recordActivity({ id, title, usage, updatedAt }: SessionRecord): void {
+    const sql = 'UPDATE sessions SET title = ?, usage = ?, updated_at = ? WHERE id = ?'
+    this.db.run(sql, title, usage && JSON.stringify(usage), updatedAt, id)
+    this.onChange(id)
   }
 
   remove(id: string): void {

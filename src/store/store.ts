@@ -41,7 +41,8 @@ function openDatabase(path: string): Database {
   closeSync(openSync(path, 'a', 0o600))
   const db = new Database(path)
   try {
-    db.exec('PRAGMA busy_timeout = 5000; PRAGMA page_size = 16384')
+    // Large pages suit tool output. The page size only takes effect on a new file.
+    db.exec('PRAGMA busy_timeout = 5000; PRAGMA page_size = 16384; PRAGMA cache_size = -8000')
     migrate(db, path)
     // NORMAL survives the death of any process; only a power cut can lose the last commits, and it corrupts nothing.
     db.exec(

@@ -31,7 +31,9 @@ test('HTML keeps all text as text, embeds only real images, and loads nothing', 
 })
 
 test('Markdown keeps its outline whatever the tools printed and wherever a reply was cut', () => {
-  const rendered = renderToStaticMarkup(createElement(Markdown, { urlTransform: (url) => url }, toMarkdown(session, items)))
+  const rendered = renderToStaticMarkup(
+    createElement(Markdown, { urlTransform: (url) => url }, toMarkdown(session, items)),
+  )
   const shown = renderToStaticMarkup(MARKUP)
   expect([...rendered.matchAll(/<h\d>(.*?)<\/h\d>/g)].map(([, heading]) => heading)).toEqual([
     ...[shown, 'User', 'Reasoning', `${shown} (failed)`, 'Notice', 'Assistant'],
