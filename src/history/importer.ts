@@ -12,7 +12,7 @@ import { inSlices } from './slices.js'
 /** A session as read from the source. With neither `session` nor `problem`, it is as it was last imported. */
 export type Reading = { row: NativeRow; file?: ArtifactFile; session?: NativeSession; problem?: Problem }
 
-const IDS_AT_ONCE = 10000
+const IDS_AT_ONCE = 10_000
 const ALREADY_IMPORTED: Problem = { code: 'already_imported', message: 'It is already imported.' }
 
 /** Decides what a source's sessions mean for the store. Preview and import both ask here, so they agree. */
@@ -105,7 +105,7 @@ export class Importer {
 
   #create(row: NativeRow): string {
     // Ids that come in order land on neighbouring index pages, so that each commit writes few.
-    if (!this.#ids.length) this.#ids = Array.from({ length: IDS_AT_ONCE }, newSessionId).sort()
+    if (!this.#ids.length) this.#ids = this.reader.rows.slice(0, IDS_AT_ONCE).map(newSessionId).sort()
     return this.store.sessions.create({
       id: this.#ids.shift(),
       cwd: row.cwd,
