@@ -1,3 +1,21 @@
 import { createRoot } from 'react-dom/client'
+import { App } from './app.js'
+import { theme } from './sidebar/settings-menu.js'
+import { redeemCode } from './state/api.js'
+import { watchAttention } from './state/attention.js'
+import { watchSessionList } from './state/session-list.js'
+import { language } from './text/language.js'
+import './styles/index.css'
 
-createRoot(document.getElementById('root') as HTMLElement).render(<h1>oneworks</h1>)
+const showTheme = (): void => document.documentElement.setAttribute('data-theme', theme.value)
+showTheme()
+theme.subscribe(showTheme)
+document.documentElement.lang = language.value
+// A new address pasted into an open tab differs only in its fragment, which loads nothing by itself.
+addEventListener('hashchange', () => location.hash.startsWith('#code=') && location.reload())
+
+void redeemCode().then(() => {
+  watchAttention()
+  void watchSessionList()
+  createRoot(document.getElementById('root') as HTMLElement).render(<App />)
+})

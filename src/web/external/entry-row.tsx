@@ -1,0 +1,74 @@
+import { Check, CornerDownRight } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { HistoryEntry } from '../../protocol/history.js'
+import { formatBytes } from '../../protocol/limits.js'
+import { navigate, sessionPath } from '../state/route.js'
+import { formatWhen } from '../text/format.js'
+import { t } from '../text/language.js'
+import { Button } from '../ui/buttons.js'
+import { stateOf } from './filter.js'
+
+type ActionProps = { entry: HistoryEntry; busy: boolean; look?: 'primary'; onImport: () => void }
+
+export function EntryAction({ entry: { sessionId, importable }, busy, look, onImport }: ActionProps): ReactNode {
+  return sessionId ? (
+    <Button look={look} onClick={() => navigate(sessionPath(sessionId), { continuing: true })}>
+      {t.continue}
+    </Button>
+  ) : (
+    <Button look={look} disabled={busy || !importable} onClick={onImport}>
+      {t.import}
+    </Button>
+  )
+}
+
+type Props = {
+  entry: HistoryEntry
+  depth: number
+  selected: boolean
+  onSelect: () => void
+  onPreview: () => void
+  children: ReactNode
+}
+
+export function EntryRow({ entry, depth, selected, onSelect, onPreview, children }: Props): ReactNode {
+  const { nativeSessionId, sizeBytes, problem } = entry
+  const title = entry.title || nativeSessionId
+  const state = stateOf(entry)
+  const facts = [
+    entry.parentNativeSessionId && t.subAgent,
+    formatWhen(entry.updatedAt),
+    sizeBytes !== null && formatBytes(sizeBytes),
+  ]
+  return (
+    <div className="entry">
+      <input
+        type="checkbox"
+        aria-label={t.select(title)}
+        disabled={state !== 'new'}
+        checked={selected}
+        onChange={onSelect}
+      />
+      {depth > 0 && <CornerDownRight className="muted" style={{ marginLeft: (Math.min(depth, 4) - 1) * 16 }} />}
+      <div className="grow">
+        <button type="button" className="clip entry-title" disabled={state === 'blocked'} onClick={onPreview}>
+          {title}
+        </button>
+        <small className="row wrap">
+          {facts.filter(Boolean).join(' · ')}
+          {entry.imported && (
+            <span className="badge idle">
+              <Check /> {t.imported}
+            </span>
+          )}
+        </small>
+        {problem && (
+          <small className="bad reason">
+            {problem.message} {problem.hint}
+          </small>
+        )}
+      </div>
+      {children}
+    </div>
+  )
+}
