@@ -7,12 +7,18 @@ const INVISIBLE = /((?![\t\n]|\r\n|\r$)[\p{Cc}\p{Bidi_Control}\u200b\u2060\ufeff
 
 /** Loaded with the first code on screen, which shows uncoloured until then. */
 const grammars = new Store<typeof import('./grammars.js') | null>(null)
-let loading: Promise<void> | undefined
+let requested = false
+
+async function loadGrammars(): Promise<void> {
+  if (requested) return
+  requested = true
+  grammars.set(await import('./grammars.js').catch(() => null))
+}
 
 export const Code = memo(function Code({ text, language = '' }: { text: string; language?: string }): ReactNode {
   const loaded = useStore(grammars)
   useEffect(() => {
-    if (language) loading ??= import('./grammars.js').then((module) => grammars.set(module)).catch(() => {})
+    if (language) void loadGrammars()
   }, [language])
   if (INVISIBLE.test(text)) return text.split(INVISIBLE).map((part, index) => (index % 2 ? reveal(part, index) : part))
   return loaded && text.length <= MAX_COLOURED ? loaded.colour(text, language) : text
