@@ -84,6 +84,7 @@ function applyHunks(text: string, parts: Hunk[]): string | undefined {
     done += rest.slice(0, length)
     rest = rest.slice(length)
   }
+  const deadline = performance.now() + MAX_DIFF_MS
   for (const { anchor, lines } of parts) {
     const anchored = anchor ? rest.split('\n').find((line) => line.trim() === anchor) : undefined
     if (anchored) pass(rest.indexOf(`\n${anchored}\n`) + anchored.length + 1)
@@ -93,7 +94,7 @@ function applyHunks(text: string, parts: Hunk[]): string | undefined {
         .join(''),
     ) as [string, string]
     const start = rest.indexOf(`${old}\n`)
-    if (start < 0) return undefined
+    if (start < 0 || performance.now() > deadline) return undefined
     pass(start)
     done += fresh
     rest = rest.slice(old.length)

@@ -4,6 +4,8 @@ import { runInNewContext } from 'node:vm'
 import type { Disk, Search } from './context.js'
 
 const MAX_LINKS = 40
+/** Past this, macOS cannot say whether a path is a link. */
+const MAX_PATH_BYTES = 1000
 const MAX_ENTRIES = 200_000
 const MAX_FILE_BYTES = 8 * 1024 * 1024
 const MAX_MATCH_MS = 500
@@ -23,6 +25,7 @@ function realPath(path: string): string | undefined {
   let links = 0
   for (let part = left.pop(); part !== undefined; part = left.pop()) {
     current = join(current, part)
+    if (Buffer.byteLength(current) > MAX_PATH_BYTES || left.length > MAX_PATH_BYTES) return undefined
     // These lead somewhere else in the agent's process than in ours.
     if (/^\/(proc\/(thread-)?self|dev\/fd)$/.test(current)) return undefined
     const target = linkTarget(current)
@@ -47,7 +50,7 @@ function searchHits({ folder, queries, skip, guarded }: Search): ReturnType<Disk
     seen += entries.length
     if (seen > MAX_ENTRIES) break
     for (const entry of entries) {
-      const path = join(parent, entry.name)
+      const path = parent + sep + entry.name
       if (entry.isDirectory() && !skip.test(entry.name)) folders.push(path)
       if (entry.isFile() && !NEVER_SEARCHED.test(entry.name) && guarded(path)) candidates.push(path)
     }

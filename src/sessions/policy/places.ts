@@ -3,7 +3,7 @@ import picomatch from 'picomatch'
 import type { Disk, Place, PolicyContext } from './context.js'
 
 const SECRET_NAME =
-  /(^|\/)(\.env(\.(?!(example|sample|template|dist)$)[^/]+)?|[^/]+\.(env|pem|key|p12|pfx|keystore|tfstate|tfvars)|id_(rsa|dsa|ecdsa|ed25519)|\.(envrc|npmrc|pypirc|netrc|pgpass|git-credentials|dev\.vars)|\.?(credentials|secrets?)(\.(json|ya?ml|toml|txt))?)$/i
+  /^(\.env(\.(?!(example|sample|template|dist)$)[^/]+)?|[^/]+\.(env|pem|key|p12|pfx|keystore|tfstate|tfvars)|id_(rsa|dsa|ecdsa|ed25519)|\.(envrc|npmrc|pypirc|netrc|pgpass|git-credentials|dev\.vars)|\.?(credentials|secrets?)(\.(json|ya?ml|toml|txt))?)$/i
 const SECRET_FOLDER = /(^|\/)\.(ssh|aws|gnupg|kube|docker)\//i
 /** What git, this host or Cline would run or obey without asking. */
 const CONTROL_FILES = [
@@ -23,8 +23,9 @@ export function placesOf(context: PolicyContext, disk: Disk) {
   const [cwd, project, oneworksHome] = [real(context.cwd), real(context.project), real(context.oneworksHome)]
   // A home folder kept in git is a project, but not one to be read at will from any folder below it.
   const workspace = below(project, real(context.userHome)) === undefined ? project : cwd
-  const spellings = (place: Place): string[] => [place.written, place.real]
-  const local = (path: string): string => below(project, path) ?? path.split(sep).join('/').replace(/^\//, '')
+  const spellings = (place: Place): string[] =>
+    place.written === place.real ? [place.real] : [place.written, place.real]
+  const local = (path: string): string => below(project, path) ?? path.replaceAll(sep, '/').replace(/^\//, '')
   const inSkills = (place: Place): boolean => below(real(resolve(oneworksHome, 'skills')), place.real) !== undefined
 
   /** The folders that a glob starts from. `wide`: every reading of it, for a rule that refuses. */
@@ -60,7 +61,7 @@ export function placesOf(context: PolicyContext, disk: Disk) {
     const key = `${wide}${glob}`
     const test = tests.get(key) ?? testOf(glob, wide)
     tests.set(key, test)
-    return wide ? [...new Set(spellings(place))].some(test) : test(place.real)
+    return wide ? spellings(place).some(test) : test(place.real)
   }
 
   return {
@@ -74,7 +75,9 @@ export function placesOf(context: PolicyContext, disk: Disk) {
     },
     inWorkspace: (place: Place): boolean => [workspace, cwd].some((root) => below(root, place.real) !== undefined),
     isSecret: (place: Place): boolean =>
-      spellings(place).some((path) => SECRET_NAME.test(local(path)) || SECRET_FOLDER.test(local(path))) ||
+      spellings(place)
+        .map(local)
+        .some((path) => SECRET_NAME.test(path.slice(path.lastIndexOf('/') + 1)) || SECRET_FOLDER.test(path)) ||
       (below(oneworksHome, place.real) !== undefined && !inSkills(place)),
     isControl: (place: Place): boolean =>
       CONTROL_FILES.some((glob) => covers(glob, place, true)) ||
@@ -91,7 +94,7 @@ export function placesOf(context: PolicyContext, disk: Disk) {
 function below(root: string, path: string): string | undefined {
   if (path === root) return ''
   const prefix = root.endsWith(sep) ? root : root + sep
-  return path.startsWith(prefix) ? path.slice(prefix.length).split(sep).join('/') : undefined
+  return path.startsWith(prefix) ? path.slice(prefix.length).replaceAll(sep, '/') : undefined
 }
 
 function escaped(path: string): string {

@@ -1,4 +1,3 @@
-import { relative } from 'node:path'
 import { parseRule, type Rule } from '../../config/rules.js'
 import { shellLine } from '../../config/shell-words.js'
 import type { ToolCall } from '../../protocol/events.js'
@@ -119,7 +118,7 @@ function guardedReads(queries: string[], rules: Listed[], secrets: boolean, plac
   const reads = rules.filter(({ rule }) => rule.on === 'read')
   const actFor = (file: string): Act & { on: 'read' | 'edit' } => ({
     on: 'read',
-    label: relative(places.cwd, file),
+    label: file.slice(places.cwd.length + 1),
     place: { written: file, real: file },
     implied: true,
   })
