@@ -12,15 +12,8 @@ const PROGRAM = join(FOLDER, 'node_modules', '.bin', 'acpx')
 
 export type Acpx = ReturnType<typeof acpxIn>
 
-/**
- * acpx in a sandbox's project, on this Node, with the same Cline and scripted model. Its Cline gets every setting
- * that makes ours fast: no hub daemon, no telemetry, no feature flags.
- */
-export function acpxIn(box: Box) {
-  if (!existsSync(PROGRAM)) {
-    const flags = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']
-    execFileSync('npm', ['install', '--prefix', FOLDER, ...flags, `acpx@${VERSION}`], { stdio: ['ignore', 2, 2] })
-  }
+/** For a Cline that another client starts. It gets each setting that makes ours fast: no hub daemon, no telemetry. */
+export function bareClineEnv(box: Box): Record<string, string | undefined> {
   const home = join(box.root, 'acpx')
   mkdirSync(home, { recursive: true })
   const [provider, model] = ['openai-compatible', 'vendor/test-model']
@@ -32,7 +25,7 @@ export function acpxIn(box: Box) {
   const entry = { settings: { provider, baseUrl }, updatedAt: new Date().toISOString(), tokenSource: 'manual' }
   const catalog = { provider: { name: provider, baseUrl, defaultModelId: model }, models: { [model]: { id: model } } }
   save('models.json', { version: 1, providers: { [provider]: catalog } })
-  const env = {
+  return {
     ...box.env,
     HOME: home,
     CLINE_PROVIDER: provider,
@@ -45,6 +38,15 @@ export function acpxIn(box: Box) {
     CLINE_NO_AUTO_UPDATE: '1',
     E2E_TEST: 'true',
   }
+}
+
+/** acpx in a sandbox's project, on this Node, with the same Cline and scripted model. */
+export function acpxIn(box: Box) {
+  if (!existsSync(PROGRAM)) {
+    const flags = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']
+    execFileSync('npm', ['install', '--prefix', FOLDER, ...flags, `acpx@${VERSION}`], { stdio: ['ignore', 2, 2] })
+  }
+  const env = bareClineEnv(box)
   // The time to live ends a queue owner that a failed run leaves behind.
   const prefix = [PROGRAM, '--agent', `"${clineBinary()}" --acp`, '--approve-all', '--ttl', '120']
   return (args: string[], expect?: string, nodeFlags: string[] = []) =>
