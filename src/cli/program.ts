@@ -30,10 +30,13 @@ const JSON_FLAG = ['--json', 'print JSON'] as const
 const ALL_PROJECTS = ['--all-projects', 'not only the current project'] as const
 const LIMIT = ['--limit <n>', 'at most this many', count] as const
 
-export function createProgram(): Command {
+/** Without `subcommands`, every word is part of the prompt, even `list`. */
+export function createProgram(subcommands = true): Command {
   const program = new Command('oneworks').exitOverride().enablePositionalOptions().version(VERSION)
-  program.configureOutput({ outputError: () => {} }).helpCommand(true)
+  program.configureOutput({ outputError: () => {} })
   defineRun(program)
+  if (!subcommands) return program
+  program.helpCommand(true)
   defineSessions(program)
   defineHistory(program)
   defineSetUp(program)

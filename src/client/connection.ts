@@ -1,6 +1,54 @@
-import type { Api, Env } from '../protocol/api.js'
+import { request } from 'node:http'
+import { dirname } from 'node:path'
+import { BUILT_AT } from '../platform/installation.js'
+import { oneworksHome } from '../platform/paths.js'
+import { requireOwnFolder, socketPath } from '../platform/socket.js'
+import { type Api, createApi, type Env, type HttpRequest, type HttpResponse, serverLost } from '../protocol/api.js'
+import { OneworksError, systemCode } from '../protocol/errors.js'
+import { LIMITS, requestTooLarge } from '../protocol/limits.js'
+import { BUILD_HEADER } from '../protocol/routes.js'
 
-/** The API of the home's shared server, which the first call starts if need be. */
-export function connectApi(_env: Env): Api {
-  throw new Error('Not built yet.')
+const START_DEADLINE_MS = 15_000
+
+/**
+ * The API of the home's shared server, which a call starts if need be. With `start: false` it fails with
+ * `server_not_running` instead. Nothing stays open between calls.
+ */
+export function connectApi(env: Env, { start = true }: { start?: boolean } = {}): Api {
+  const home = oneworksHome(env)
+  return createApi(async (message, signal) => {
+    if (Buffer.byteLength(message.body ?? '') > LIMITS.requestBytes) throw requestTooLarge()
+    const path = await socketPath(home)
+    const deadline = Date.now() + START_DEADLINE_MS
+    for (;;) {
+      requireOwnFolder(dirname(path))
+      const response = await send(path, message, signal)
+      if (response) return response
+      if (!start) throw new OneworksError('server_not_running', 'The server is not running.')
+      await (await import('./start-server.js')).startServer(home, env, deadline)
+    }
+  }, env)
+}
+
+/** Undefined when no server took the request, so that sending it again is safe. */
+function send(
+  socketPath: string,
+  { method, path, body }: HttpRequest,
+  signal?: AbortSignal,
+): Promise<HttpResponse | undefined> {
+  return new Promise((resolve, reject) => {
+    const headers = { [BUILD_HEADER]: BUILT_AT, 'content-type': 'application/json' }
+    const outgoing = request({ socketPath, method, path, headers, signal, agent: false }, (response) => {
+      const status = response.statusCode ?? 500
+      if (status === 503) resolve(void response.resume())
+      else resolve({ status, text: response.setEncoding('utf8') })
+    })
+    outgoing.on('error', (error) => {
+      if (signal?.aborted) reject(signal.reason)
+      else if ((error as NodeJS.ErrnoException).syscall !== 'connect') reject(serverLost())
+      else if (/^(ENOENT|ECONNREFUSED|ECONNRESET|EAGAIN|ENOTDIR)$/.test(systemCode(error) ?? '')) resolve(undefined)
+      else reject(error)
+    })
+    outgoing.end(body)
+  })
 }

@@ -1,3 +1,5 @@
+import { OneworksError } from './errors.js'
+
 const MiB = 1024 * 1024
 
 /** Every size and count past which input is refused. docs/reliability.md lists them for users. */
@@ -19,4 +21,12 @@ export const LIMITS = {
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`
   return bytes < MiB ? `${Math.round(bytes / 1024)} KiB` : `${Number((bytes / MiB).toFixed(2))} MiB`
+}
+
+export function requestTooLarge(): OneworksError {
+  return new OneworksError(
+    'limit_exceeded',
+    `The request is over the limit of ${formatBytes(LIMITS.requestBytes)}.`,
+    'Send less at once.',
+  )
 }

@@ -140,8 +140,10 @@ export const OPERATIONS = {
   ),
   stopServer: operation(
     'Stop every session and exit.',
-    z.object({ ifIdle: z.boolean().optional().describe('Refuse with `server_busy` while a turn runs.') }),
-    nothing,
+    z.object({
+      ifUnused: z.boolean().optional().describe('Only if it was started with CI=true and nothing else is using it.'),
+    }),
+    z.object({ stopped: z.boolean() }),
   ),
   openWeb: operation(
     "Serve the page on loopback and lend it the caller's environment. Only over the socket.",

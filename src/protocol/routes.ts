@@ -41,3 +41,6 @@ export const ROUTES = {
   stopServer: { method: 'POST', path: '/server/stop' },
   openWeb: { method: 'POST', path: '/server/web', env: true },
 } as const satisfies Record<OperationName, Route>
+
+/** When the client was built. A server steps aside for a newer one. */
+export const BUILD_HEADER = 'x-oneworks-build'

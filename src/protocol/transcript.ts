@@ -36,8 +36,8 @@ export class Transcript {
     for (const event of events) this.apply(event)
   }
 
-  get openCallIds(): string[] {
-    return [...this.#openTools.keys()]
+  get openTools(): ToolItem[] {
+    return [...this.#openTools.values()].map((index) => this.items[index] as ToolItem)
   }
 
   /** What the model said in the latest turn. */
@@ -112,7 +112,7 @@ export class Transcript {
   }
 
   #endTurn({ turnId, status, error }: EventOf<'turn.ended'>, entry: Entry): void {
-    if (this.queued.delete(turnId)) return
+    if (this.queued.delete(turnId) || (this.runningTurnId ?? turnId) !== turnId) return
     this.runningTurnId = null
     if (!error) return
     const level = status === 'failed' ? 'error' : status === 'cancelled' ? 'info' : 'warning'

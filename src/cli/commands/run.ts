@@ -1,3 +1,32 @@
-export async function run(): Promise<void> {
-  throw new Error('Not built yet.')
+import { connectApi } from '../../client/connection.js'
+import { OneworksError, systemCode } from '../../protocol/errors.js'
+import type { RunFlags } from '../flags.js'
+import { print } from '../print/print.js'
+import { readPipedText } from '../print/stdin.js'
+
+export async function run(words: string[], given: RunFlags): Promise<void> {
+  const scripted = given.inputFormat === 'stream-json'
+  if (scripted && given.background)
+    throw new OneworksError('usage', '--background cannot be used with --input-format stream-json.')
+  const piped = scripted ? '' : await readPipedText(words.length > 0)
+  const { prompt, flags } = await untangle([words.join(' '), piped].filter(Boolean).join('\n\n'), given)
+  const forProgram = scripted || flags.print || flags.background || flags.outputFormat !== 'text'
+  if (forProgram || !process.stdin.isTTY || !process.stdout.isTTY) await print(prompt, flags)
+  else await (await import('../chat/chat.js')).chat(prompt, flags)
+}
+
+/** In `--resume "and now the tests"`, the words are the prompt, unless a session has that name. */
+async function untangle(prompt: string, flags: RunFlags): Promise<{ prompt: string; flags: RunFlags }> {
+  const flag = flags.fork ? 'fork' : 'resume'
+  const value = flags[flag]
+  if (prompt || typeof value !== 'string' || !/\s/.test(value)) return { prompt, flags }
+  try {
+    if (value.length <= 200) {
+      await connectApi(process.env).getSession({ session: value, cwd: process.cwd() })
+      return { prompt, flags }
+    }
+  } catch (error) {
+    if (systemCode(error) !== 'session_not_found') throw error
+  }
+  return { prompt: value, flags: { ...flags, [flag]: true } }
 }

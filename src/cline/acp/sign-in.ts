@@ -2,6 +2,7 @@ import { abortable, withDeadline } from '../../platform/abort.js'
 import type { Layout } from '../../platform/paths.js'
 import { OneworksError } from '../../protocol/errors.js'
 import type { AuthMethod, EventOf } from '../../protocol/events.js'
+import { unexpectedExit } from '../launch/process.js'
 import { type ChoiceKind, chosenMethod, rememberMethod } from '../login-store.js'
 import type { AcpAgent } from './agent.js'
 import { RpcError } from './rpc.js'
@@ -44,9 +45,7 @@ export async function signIn(agent: AcpAgent, options: SignIn): Promise<string> 
     const message = `This Cline does not offer ${options.methodId ? `the sign-in method "${options.methodId}"` : 'a way to sign in'}; it offers ${offered}.`
     throw new OneworksError('auth_method_unavailable', message, 'Change authMethod, or use a provider with an API key.')
   }
-  if (!options.methodId && !options.choose) throw loginRequired(options.kind)
-  const methodId =
-    options.methodId ?? (await abortable(options.choose?.(methods) ?? Promise.resolve(''), options.signal))
+  const methodId = options.methodId ?? (await choose(agent, methods, options))
   if (methodId !== CLOUD_ONLY.id) await authenticate(agent, methodId, options)
   if (!options.methodId) rememberMethod(options.layout, options.kind, methodId)
   return methodId
@@ -64,6 +63,12 @@ export function loginRequired(kind: ChoiceKind): OneworksError {
         'Cline needs a sign-in or a provider key, and there is nobody here to ask.',
         'Run `oneworks init` or `oneworks auth login` in a terminal.',
       )
+}
+
+function choose(agent: AcpAgent, methods: AuthMethod[], options: SignIn): Promise<string> {
+  if (!options.choose) throw loginRequired(options.kind)
+  const died = agent.process.exited.then((exit) => Promise.reject(unexpectedExit(exit)))
+  return abortable(Promise.race([options.choose(methods), died]), options.signal)
 }
 
 async function authenticate(agent: AcpAgent, methodId: string, options: SignIn): Promise<void> {

@@ -1,0 +1,57 @@
+import { harmless } from '../platform/terminal-text.js'
+import type { Api, Input } from '../protocol/api.js'
+import { systemCode } from '../protocol/errors.js'
+import type { Session } from '../protocol/values.js'
+import { versionIn } from './adapter-name.js'
+import type { RunFlags } from './flags.js'
+import { canAsk } from './output.js'
+
+/** Creates, resumes or forks the session that the flags name. At a terminal, it asks for what is missing. */
+export async function openSession(api: Api, flags: RunFlags): Promise<Session> {
+  const input: Input<'openSession'> = {
+    cwd: process.cwd(),
+    name: flags.name,
+    resume: flags.resume,
+    fork: flags.fork,
+    moveHere: flags.here,
+    model: flags.model,
+    permissionMode: flags.yolo ? 'bypassPermissions' : flags.permissionMode,
+    systemPrompt: flags.systemPrompt,
+    clineVersion: flags.adapter === undefined ? undefined : versionIn(flags.adapter),
+    includeSkills: flags.includeSkill,
+    excludeSkills: flags.excludeSkill,
+    includeMcpServers: flags.includeMcpServer,
+    excludeMcpServers: flags.excludeMcpServer,
+    maxRequests: flags.maxRequests,
+  }
+  for (;;) {
+    try {
+      return await api.openSession(input)
+    } catch (error) {
+      if (!canAsk() || !(await mend(api, input, error))) throw error
+    }
+  }
+}
+
+async function mend(api: Api, input: Input<'openSession'>, error: unknown): Promise<boolean> {
+  if (systemCode(error) === 'folder_missing' && !input.moveHere) {
+    const { confirm } = await import('@clack/prompts')
+    const message = `${harmless((error as Error).message)} Continue in ${input.cwd}?`
+    input.moveHere = (await confirm({ message, output: process.stderr })) === true
+    return input.moveHere
+  }
+  if (systemCode(error) !== 'trust_required') return false
+  const [{ askTrust }, { trustOf }] = await Promise.all([import('./trust-prompt.js'), import('../config/trust.js')])
+  const cwd = await folderOf(api, input)
+  const options = { clineVersion: input.clineVersion, anyBinary: Boolean(input.resume ?? input.fork) }
+  return !trustOf(cwd, process.env, options).trusted && askTrust(cwd, options)
+}
+
+/** A resumed session runs in its own folder, so that is the one to trust. */
+async function folderOf(api: Api, { cwd, resume, fork, moveHere }: Input<'openSession'>): Promise<string> {
+  const session = resume ?? fork
+  if (session === undefined || moveHere) return cwd
+  const earlier =
+    session === true ? (await api.listSessions({ cwd, limit: 1 }))[0] : await api.getSession({ session, cwd })
+  return earlier?.cwd ?? cwd
+}

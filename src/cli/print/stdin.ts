@@ -1,0 +1,31 @@
+import { fstatSync } from 'node:fs'
+import { OneworksError } from '../../protocol/errors.js'
+import { formatBytes, LIMITS } from '../../protocol/limits.js'
+import { printNote } from '../output.js'
+
+const EXPLAIN_WAIT_MS = 3000
+
+/** All of a pipe or a file on stdin; nothing from a terminal or from /dev/null. */
+export async function readPipedText(hasPrompt: boolean): Promise<string> {
+  if (fstatSync(0).isCharacterDevice()) return ''
+  const note = `Waiting for stdin to end.${hasPrompt ? ' To send the prompt alone, add </dev/null.' : ''}`
+  const timer = setTimeout(() => printNote(note), EXPLAIN_WAIT_MS)
+  const chunks: Buffer[] = []
+  let size = 0
+  try {
+    for await (const chunk of process.stdin) {
+      size += chunk.length
+      if (size > LIMITS.promptBytes) {
+        const message = `The text on stdin is over the limit of ${formatBytes(LIMITS.promptBytes)}.`
+        throw new OneworksError('limit_exceeded', message, 'Put it in a file, and name the file in the prompt.')
+      }
+      chunks.push(chunk)
+    }
+  } finally {
+    clearTimeout(timer)
+  }
+  const text = new TextDecoder().decode(Buffer.concat(chunks))
+  if (text.includes('\0'))
+    throw new OneworksError('usage', 'Stdin is not UTF-8 text.', 'Convert it, or send an image with --attach.')
+  return text.trim() ? text : ''
+}

@@ -1,0 +1,35 @@
+import type { Input, Output } from '../protocol/api.js'
+import type { StoredEvent } from '../protocol/events.js'
+import { type Context, describeSession, resolveSession } from './context.js'
+
+/** The events that begin something a reader sees. */
+const ITEM_STARTS = new Set<StoredEvent['type']>(['turn.started', 'text', 'reasoning', 'tool.called', 'notice'])
+
+/** Reads from the end, so that the last page of a long session costs no more than that of a short one. */
+export function readEvents(context: Context, input: Input<'readEvents'>): Output<'readEvents'> {
+  const { log } = context.store
+  const record = resolveSession(context, input)
+  const newestFirst: StoredEvent[] = []
+  let items = 0
+  let earlier: number | null = null
+  for (const event of log.readBackwards(record.id, input.before)) {
+    const later = newestFirst.at(-1)
+    if ((event.type === 'text' || event.type === 'reasoning') && later?.type === event.type) {
+      Object.assign(later, { text: event.text + later.text, seq: event.seq, at: event.at })
+      continue
+    }
+    if (later && items >= (input.limit ?? Number.POSITIVE_INFINITY)) {
+      earlier = later.seq
+      break
+    }
+    if (ITEM_STARTS.has(event.type)) items += 1
+    newestFirst.push(event)
+  }
+  // A prompt that still waits belongs on the last page, however long ago it was queued.
+  const waiting = input.before
+    ? []
+    : context.runners.openTurns(record.id).filter(({ status, seq }) => status === 'queued' && seq < (earlier ?? 0))
+  const queued = waiting.flatMap(({ seq }) => log.read(record.id, seq - 1).next().value ?? [])
+  const events = [...queued, ...newestFirst.reverse()]
+  return { session: describeSession(context, record), events, cursor: log.lastSeq(record.id), earlier }
+}

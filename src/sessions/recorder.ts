@@ -1,0 +1,72 @@
+import type { Secrets } from '../platform/secrets.js'
+import type { EventOf, SessionEvent } from '../protocol/events.js'
+import { Transcript } from '../protocol/transcript.js'
+import type { EventLog } from '../store/event-log.js'
+
+/** About one frame. Pieces of text that come faster are stored as one. */
+const MERGE_MS = 16
+
+/** The only way into the log for a live turn: it redacts, merges text, and keeps the turn's own transcript. */
+export class Recorder {
+  readonly transcript = new Transcript()
+  #pending: EventOf<'text' | 'reasoning'> | undefined
+  #timer: NodeJS.Timeout | undefined
+  #lastFlush = 0
+
+  /** `onFault` is told when the log cannot be written. What was not stored is shown to nobody. */
+  constructor(
+    private readonly log: EventLog,
+    private readonly secrets: Secrets,
+    private readonly sessionId: string,
+    private readonly onFault: (error: unknown) => void,
+  ) {}
+
+  /** Returns whether the event is, or is about to be, in the log. */
+  record(event: SessionEvent): boolean {
+    if (event.type !== 'text' && event.type !== 'reasoning') {
+      // A status can arrive in the middle of a sentence, and so of a secret.
+      return event.type === 'mcp' ? this.#append([event]) : this.recordAll([event])
+    }
+    if (this.#pending?.type === event.type) this.#pending.text += event.text
+    else {
+      this.flush()
+      this.#pending = { ...event }
+    }
+    if (performance.now() - this.#lastFlush >= MERGE_MS) this.#flushSafePart()
+    else this.#timer ??= setTimeout(() => this.#flushSafePart(), MERGE_MS)
+    return true
+  }
+
+  recordAll(events: SessionEvent[]): boolean {
+    const pending = this.#pending
+    this.#pending = undefined
+    return this.#append(pending?.text ? [pending, ...events] : events)
+  }
+
+  flush(): void {
+    this.recordAll([])
+  }
+
+  #flushSafePart(): void {
+    clearTimeout(this.#timer)
+    this.#timer = undefined
+    if (!this.#pending) return
+    this.#lastFlush = performance.now()
+    const { safe, tail } = this.secrets.split(this.#pending.text)
+    this.#pending.text = tail
+    if (safe) this.#append([{ type: this.#pending.type, text: safe }])
+  }
+
+  #append(unredacted: SessionEvent[]): boolean {
+    if (unredacted.length === 0) return true
+    const events = this.secrets.redact(unredacted)
+    try {
+      this.log.append(this.sessionId, events)
+    } catch (error) {
+      this.onFault(error)
+      return false
+    }
+    for (const event of events) this.transcript.apply({ ...event, sessionId: this.sessionId, seq: 0, at: '' })
+    return true
+  }
+}

@@ -1,0 +1,295 @@
+import { locateBinary } from '../cline/binary/locate.js'
+import { abortable } from '../platform/abort.js'
+import { imagesIn } from '../platform/attachments.js'
+import type { SessionEvent } from '../protocol/events.js'
+import { approvesAll, type PermissionMode } from '../protocol/modes.js'
+import { notice } from '../protocol/notice.js'
+import type { SessionStatus } from '../protocol/values.js'
+import { cancelled, endingFor } from './endings.js'
+import { exchange } from './exchange.js'
+import { checkFreshOnly, notResumable } from './fresh-only.js'
+import { LiveSession } from './live-session.js'
+import { type Effect, type Ending, type Input, initialState, type State, transition } from './machine.js'
+import { Memory } from './memory.js'
+import type { Plan } from './plan.js'
+import { heldNotice } from './recovery.js'
+import type { Services } from './services.js'
+import { promptEvent } from './submissions.js'
+import { type Submission, Turn } from './turn.js'
+
+/** How long Cline has to stop by itself before it is killed. */
+const CANCEL_GRACE_MS = 3000
+/** The spare is replaced once the turn is over, or plainly a long one, so that it slows no answer. */
+const REPLACE_SPARE_MS = { afterTurn: 150, duringTurn: 5000 }
+
+/** Drives one session: feeds the state machine, one input at a time, and carries out its effects. */
+export class Runner {
+  turn: Turn | undefined
+  live: LiveSession | undefined
+  readonly #waiting = new Map<string, Submission>()
+  readonly #inputs: Input[] = []
+  readonly #whenDormant: (() => void)[] = []
+  #state: State
+  #plan: Plan | undefined
+  #connecting: Promise<void> = Promise.resolve()
+  /** Undoes what belongs to the current phase: its timers, and the offer of an idle slot. */
+  #leavePhase: (() => void)[] = []
+  #afterClose: (() => void) | undefined
+  #closeReason = 'idle'
+
+  constructor(
+    private readonly services: Services,
+    readonly id: string,
+    heldTurnIds: string[],
+    private readonly onChange: () => void,
+  ) {
+    this.#state = initialState(heldTurnIds)
+  }
+
+  get status(): SessionStatus {
+    return this.turn?.requests.waiting ? 'waiting' : (this.turn?.stage ?? this.#state.phase)
+  }
+
+  get working(): boolean {
+    return this.turn !== undefined || this.queue.some(({ held }) => !held)
+  }
+
+  get queue(): State['queue'] {
+    return this.#state.queue
+  }
+
+  submit(submission: Submission): void {
+    this.#waiting.set(submission.turnId, submission)
+    this.#dispatch({ type: 'submit', turnId: submission.turnId })
+  }
+
+  release(held: Submission[]): void {
+    for (const submission of held) this.#waiting.set(submission.turnId, submission)
+    this.#dispatch({ type: 'release' })
+  }
+
+  cancel(ending: Ending, turnId?: string): void {
+    this.#dispatch({ type: 'cancel', turnId, ending })
+  }
+
+  /** Resolves once the session's processes are gone. */
+  shutDown(type: 'stop' | 'kill', ending: Ending): Promise<void> {
+    this.#closeReason = type
+    const closed = new Promise<void>((resolve) =>
+      this.#state.phase === 'dormant' ? resolve() : this.#whenDormant.push(resolve),
+    )
+    this.#dispatch({ type, ending })
+    if (type === 'kill') void this.live?.connection?.close(true)
+    return closed
+  }
+
+  /** A person's switch of mode holds at once, for the running turn and those behind it. */
+  setMode(mode: PermissionMode): void {
+    const unasked = this.turn && approvesAll(this.turn.submission.options.permissionMode) && !approvesAll(mode)
+    for (const { options } of [...this.#waiting.values(), ...(this.turn ? [this.turn.submission] : [])])
+      options.permissionMode = mode
+    const delegating = this.turn?.transcript.openTools.some(({ toolKind }) => toolKind === 'think')
+    const cannotAsk = delegating || this.live?.connection?.nativeSessionId === null
+    if (unasked && cannotAsk)
+      this.cancel(cancelled('The turn was cancelled: its tools could not be made to ask, as the new mode requires.'))
+  }
+
+  #dispatch(input: Input): void {
+    // An effect may itself dispatch. Such an input waits for the current one to finish.
+    if (this.#inputs.push(input) > 1) return
+    for (let next = this.#inputs[0]; next; next = this.#inputs[0]) {
+      const { state, effects } = transition(this.#state, next)
+      const moved = state.phase !== this.#state.phase || state.generation !== this.#state.generation
+      this.#state = state
+      if (moved) for (const undo of this.#leavePhase.splice(0)) undo()
+      for (const effect of effects) this.#perform(effect)
+      if (moved && state.phase === 'idle') this.#rest()
+      if (next.type === 'closed') for (const resolve of this.#whenDormant.splice(0)) resolve()
+      this.#inputs.shift()
+    }
+    this.onChange()
+  }
+
+  #perform(effect: Effect): void {
+    const { generation } = this.#state
+    switch (effect.type) {
+      case 'queue':
+        this.#record(promptEvent('turn.queued', this.#submission(effect.turnId), this.services.secrets))
+        break
+      case 'hold':
+        this.#record(heldNotice(this.#submission(effect.turnId).text))
+        this.#waiting.delete(effect.turnId)
+        break
+      case 'withdraw':
+        this.#waiting.delete(effect.turnId)
+        this.#record({ type: 'turn.ended', turnId: effect.turnId, ...effect.ending, usage: null })
+        break
+      case 'begin':
+        this.#begin(this.#submission(effect.turnId), generation)
+        break
+      case 'prompt':
+        void this.#prompt(generation)
+        break
+      case 'interrupt':
+        this.live?.connection?.cancel()
+        this.turn?.interrupt()
+        this.#after(CANCEL_GRACE_MS, () => this.#dispatch({ type: 'grace-over', generation }))
+        break
+      case 'end':
+        this.#end(effect.ending)
+        break
+      case 'close':
+        void this.#close(effect.force)
+        break
+    }
+  }
+
+  #begin(submission: Submission, generation: number): void {
+    const { turnId } = submission
+    this.#waiting.delete(turnId)
+    const turn = new Turn(this.services, submission, {
+      sessionId: this.id,
+      cancel: (ending) => this.cancel(ending, turnId),
+      onStatus: this.onChange,
+      onLogFault: (error) => this.#onLogFault(error),
+    })
+    this.turn = turn
+    this.#closeReason = 'error'
+    turn.record(promptEvent('turn.started', submission, this.services.secrets))
+    this.#connecting = this.#connect(turn).then(
+      () => this.#dispatch({ type: 'connected', generation }),
+      (error) => this.#dispatch({ type: 'finished', generation, ending: endingFor(error), close: true }),
+    )
+  }
+
+  /** Keeps the live process if it suits the turn, and otherwise replaces it. */
+  async #connect(turn: Turn): Promise<void> {
+    const { services } = this
+    const { options, callerEnv, attachments } = turn.submission
+    const session = { ...services.store.sessions.get(this.id), options }
+    if (session.freshOnly) throw notResumable(session.freshOnly)
+    const plan = services.plan(session, callerEnv)
+    const onProgress = (text: string): void => void turn.record(notice('info', 'installing', text))
+    const where = {
+      layout: services.layout,
+      env: callerEnv,
+      version: options.clineVersion,
+      onProgress,
+      signal: turn.signal,
+    }
+    const binary = await locateBinary(plan.settings.cli, where)
+    const freshOnly = await abortable(
+      checkFreshOnly(session, plan, binary, options.permissionMode, services.layout),
+      turn.signal,
+    )
+    this.#plan = plan
+    if (this.live?.fits(plan, binary, options.permissionMode) && imagesIn(attachments).length === 0) return
+    await this.live?.close('restart', false)
+    turn.signal.throwIfAborted()
+    const live = new LiveSession(services, this.id, plan, binary, (event) => this.#record(event))
+    this.live = live
+    await live.open(turn, freshOnly)
+    void live.connection?.closed.then((error) => {
+      if (this.live === live) this.#dispatch({ type: 'exited', generation: this.#state.generation, error })
+    })
+  }
+
+  async #prompt(generation: number): Promise<void> {
+    const { turn, live, services } = this
+    const plan = this.#plan
+    if (!turn || !live || !plan) return
+    const keepSpare = (): void => this.#keepSpare(turn.submission)
+    this.#after(REPLACE_SPARE_MS.duringTurn, keepSpare)
+    const ending = await exchange(services, live, plan, turn).then(
+      (): Ending => ({ status: 'completed', error: turn.unapproved }),
+      endingFor,
+    )
+    const refusedImages =
+      ending.status === 'failed' && imagesIn(turn.submission.attachments).length > 0 && !turn.transcript.reply
+    if (refusedImages && this.turn === turn)
+      this.#afterClose = () => new Memory(services, this.id).removeImages(turn.submission.turnId)
+    const spent = live.connection?.pid == null
+    this.#dispatch({ type: 'finished', generation, ending, close: spent || refusedImages })
+    setTimeout(keepSpare, REPLACE_SPARE_MS.afterTurn).unref()
+  }
+
+  #end(ending: Ending): void {
+    const { turn, live } = this
+    if (!turn) return
+    this.turn = undefined
+    let usage = null
+    try {
+      usage = live?.connection?.usageSince(turn.startedAt) ?? null
+      const { sessions } = this.services.store
+      const { options } = sessions.get(this.id)
+      const model = live?.plan.launch.model
+      // A model that has worked stays the session's, whatever the config says later.
+      if (ending.status === 'completed' && model && !options.model)
+        sessions.update(this.id, { options: { ...options, model } })
+    } catch (error) {
+      this.services.logFault(error)
+    }
+    turn.end(ending, usage)
+  }
+
+  async #close(force: boolean): Promise<void> {
+    await this.#connecting
+    try {
+      await this.live?.close(this.#closeReason, force)
+      this.#afterClose?.()
+    } catch (error) {
+      this.services.logFault(error)
+    }
+    this.live = undefined
+    this.#afterClose = undefined
+    this.#dispatch({ type: 'closed' })
+  }
+
+  #rest(): void {
+    const { generation } = this.#state
+    const close = (): void => {
+      this.#closeReason = 'idle'
+      this.#dispatch({ type: 'idle-over', generation })
+    }
+    this.#after((this.#plan?.settings.sessions.idleSeconds ?? 0) * 1000, close)
+    this.#leavePhase.push(this.services.slots.offer(close))
+  }
+
+  #keepSpare({ options, callerEnv }: Submission): void {
+    const plan = this.#plan
+    if (!plan) return
+    const { cwd, project, origin } = plan.session
+    const { model, clineVersion } = options
+    this.services.spares
+      .keep({ cwd, project, origin, options: { model, clineVersion } }, callerEnv)
+      .catch(this.services.logFault)
+  }
+
+  #after(ms: number, action: () => void): void {
+    const timer = setTimeout(action, ms)
+    this.#leavePhase.push(() => clearTimeout(timer))
+  }
+
+  #submission(turnId: string): Submission {
+    return this.#waiting.get(turnId) as Submission
+  }
+
+  #record(event: SessionEvent): void {
+    if (event.type === 'mcp' && this.turn) {
+      this.turn.record(event)
+      return
+    }
+    try {
+      this.services.store.log.append(this.id, [this.services.secrets.redact(event)])
+    } catch (error) {
+      this.#onLogFault(error)
+    }
+  }
+
+  /** Work that cannot be recorded must not go on. Followers hear of it directly, since the log cannot tell them. */
+  #onLogFault(error: unknown): void {
+    this.services.logFault(error)
+    this.services.store.changes.emit(`fault:${this.id}`, error)
+    this.#dispatch({ type: 'kill', ending: endingFor(error) })
+  }
+}
