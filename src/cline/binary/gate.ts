@@ -3,7 +3,7 @@ import { readJson, remove, writeAtomically } from '../../platform/files.js'
 import type { Layout } from '../../platform/paths.js'
 import type { Env } from '../../protocol/api.js'
 import { OneworksError } from '../../protocol/errors.js'
-import type { Binary } from './locate.js'
+import type { Binary } from './binary.js'
 import { acceptedList, isAccepted } from './versions.js'
 
 type Handshake = {
@@ -51,15 +51,22 @@ export function gateError(reason: string): OneworksError {
   )
 }
 
-/** Why a `system` or `path` binary is fresh-only; null if it passes the gate. Each binary is started for this once. */
+/** Why a `system` or `path` binary is fresh-only; null if it passes the gate. */
 export async function freshOnlyReason(binary: Binary, layout: Layout, env: Env): Promise<string | null> {
-  const file = verdictFile(layout, binary, 'handshake')
-  let cached = readJson<{ initialize: unknown }>(file)
-  if (!cached) {
-    cached = { initialize: await (await import('./probe.js')).probe(binary.path, env) }
-    writeAtomically(file, JSON.stringify(cached))
-  }
-  return gateProblem(binary, cached.initialize, layout)
+  return gateProblem(binary, await handshakeOf(binary, layout, env), layout)
+}
+
+/** A binary's answer to `initialize`. Each binary is started for this once. */
+export async function handshakeOf(binary: Binary, layout: Layout, env: Env): Promise<unknown> {
+  const cached = readJson<{ initialize: unknown }>(verdictFile(layout, binary, 'handshake'))
+  if (cached) return cached.initialize
+  const initialize = await (await import('./probe.js')).probe(binary.path, env)
+  recordHandshake(binary, layout, initialize)
+  return initialize
+}
+
+export function recordHandshake(binary: Binary, layout: Layout, initialize: unknown): void {
+  writeAtomically(verdictFile(layout, binary, 'handshake'), JSON.stringify({ initialize }))
 }
 
 /** Keeps the outcome of `adapter verify`. A failure takes back an earlier pass. */

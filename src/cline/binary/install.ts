@@ -4,9 +4,12 @@ import { ifExists, makePrivateFolder, remove } from '../../platform/files.js'
 import type { Layout } from '../../platform/paths.js'
 import type { Env } from '../../protocol/api.js'
 import { OneworksError } from '../../protocol/errors.js'
+import { binaryAt } from './binary.js'
+import { recordHandshake } from './gate.js'
 import { download } from './npm.js'
 import { BINARY_IN_PACKAGE } from './platform-package.js'
 import { probe } from './probe.js'
+import { acceptedList } from './versions.js'
 
 type Options = { layout: Layout; env: Env; onProgress?: (text: string) => void; signal?: AbortSignal }
 
@@ -44,10 +47,17 @@ async function installInto(target: string, version: string, npmPath: string | un
   try {
     onProgress?.(`Downloading Cline ${version} with npm…`)
     const contents = await download(version, draft, { npmPath, env, signal })
-    const binary = join(contents, BINARY_IN_PACKAGE)
-    ifExists(() => chmodSync(binary, 0o755))
+    const path = join(contents, BINARY_IN_PACKAGE)
+    ifExists(() => chmodSync(path, 0o755))
     onProgress?.('Checking that it starts…')
-    await probe(binary, env, signal)
+    const initialize = await probe(path, env, signal)
+    // Renaming the folder leaves the file, and so its fingerprint, as it is.
+    const binary = binaryAt(path, 'managed')
+    if (!binary || !initialize) {
+      const message = `Cline ${version} did not answer over ACP, so it was not installed.`
+      throw new OneworksError('launch_failed', message, `The accepted versions are ${acceptedList()}.`)
+    }
+    recordHandshake(binary, layout, initialize)
     moveIntoPlace(contents, target)
   } finally {
     remove(draft)

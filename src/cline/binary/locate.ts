@@ -1,20 +1,15 @@
-import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { CliSettings } from '../../config/settings.js'
 import { ifExists } from '../../platform/files.js'
 import type { Layout } from '../../platform/paths.js'
 import type { Env } from '../../protocol/api.js'
 import { OneworksError } from '../../protocol/errors.js'
+import { type Binary, binaryAt } from './binary.js'
 import { behindWrapper, findOnPath } from './executable.js'
 import { BINARY_IN_PACKAGE } from './platform-package.js'
 import { acceptedList, isExactVersion, PINNED_VERSION } from './versions.js'
 
-export type Binary = {
-  path: string
-  source: 'managed' | 'system' | 'path'
-  /** Changes whenever the file is replaced or written to. */
-  fingerprint: string
-}
+export type { Binary }
 
 export type LocateOptions = {
   layout: Layout
@@ -39,9 +34,9 @@ export async function locateBinary(cli: CliSettings, options: LocateOptions): Pr
 /** The configured binary, if it is there. This never installs. */
 export function installedBinary(cli: CliSettings, { layout, env, version }: LocateOptions): Binary | undefined {
   const managed = managedVersion(cli, version)
-  if (managed) return describe(join(layout.binaries, managed, BINARY_IN_PACKAGE), 'managed')
+  if (managed) return binaryAt(join(layout.binaries, managed, BINARY_IN_PACKAGE), 'managed')
   const program = cli.source === 'path' ? cli.path : findOnPath('cline', env)
-  return program ? ifExists(() => describe(behindWrapper(program), cli.source)) : undefined
+  return program ? ifExists(() => binaryAt(behindWrapper(program), cli.source)) : undefined
 }
 
 /** The managed version in use, or undefined when the user brings the binary. */
@@ -66,10 +61,3 @@ export function missingBinary(cli: CliSettings, requested?: string): OneworksErr
   return new OneworksError('binary_missing', message, `${step}, or set adapters.cline.cli.source to managed.`)
 }
 
-function describe(path: string, source: Binary['source']): Binary | undefined {
-  const file = ifExists(() => statSync(path, { bigint: true }))
-  if (!file?.isFile()) return undefined
-  // No program can set the change time, so even a copy that keeps the size and the dates shows.
-  const fingerprint = [file.ino, file.size, file.mtimeNs, file.ctimeNs].map((part) => part.toString(36)).join('-')
-  return { path, source, fingerprint }
-}

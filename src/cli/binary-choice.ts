@@ -1,0 +1,34 @@
+import { configRisks } from '../config/config-risks.js'
+import { readLayers } from '../config/layers.js'
+import { loadSettings } from '../config/load.js'
+import type { CliSettings } from '../config/settings.js'
+import { lineOf, readAgreements, requireTrust } from '../config/trust.js'
+import { layoutOf, oneworksHome } from '../platform/paths.js'
+import type { LocateOptions } from '../cline/binary/locate.js'
+import { OneworksError } from '../protocol/errors.js'
+import { printNote } from './output.js'
+
+export type BinaryChoice = { cli: CliSettings; options: LocateOptions }
+
+/**
+ * The binary that `cline[@version]` names in this folder. These commands start it far from the project, so they need
+ * trust only where the project's own config picks a program to run.
+ */
+export function chooseBinary(adapter: string): BinaryChoice {
+  const [cwd, env] = [process.cwd(), process.env]
+  const named = /^cline(?:@(.*))?$/s.exec(adapter)
+  if (!named) throw new OneworksError('usage', `There is no adapter "${adapter}".`, 'Give cline or cline@<version>.')
+  const { cli } = loadSettings(cwd, env)
+  const agreed = readAgreements(cwd, env)
+  const programs = configRisks(readLayers(cwd, env), env).filter((risk) => risk.key[2] === 'cli')
+  if (programs.some((risk) => !agreed.has(lineOf(risk)))) requireTrust(cwd, env)
+  const onProgress = (text: string): void => printNote(text)
+  return { cli, options: { layout: layoutOf(oneworksHome(env)), env, version: named[1], onProgress } }
+}
+
+/** Aborts on the first Ctrl-C or SIGTERM, so that the command can clean up after itself. */
+export function untilInterrupted(): AbortSignal {
+  const controller = new AbortController()
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => controller.abort())
+  return controller.signal
+}
