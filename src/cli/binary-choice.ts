@@ -1,10 +1,10 @@
+import type { LocateOptions } from '../cline/binary/locate.js'
 import { configRisks } from '../config/config-risks.js'
 import { readLayers } from '../config/layers.js'
 import { loadSettings } from '../config/load.js'
 import type { CliSettings } from '../config/settings.js'
 import { lineOf, readAgreements, requireTrust } from '../config/trust.js'
 import { layoutOf, oneworksHome } from '../platform/paths.js'
-import type { LocateOptions } from '../cline/binary/locate.js'
 import { OneworksError } from '../protocol/errors.js'
 import { printNote } from './output.js'
 

@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, mkdtempSync, readdirSync, renameSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { abortable } from '../../platform/abort.js'
 import { ifExists, makePrivateFolder, remove } from '../../platform/files.js'
 import type { Layout } from '../../platform/paths.js'
 import type { Env } from '../../protocol/api.js'
@@ -28,7 +29,8 @@ export async function install(version: string, npmPath: string | undefined, opti
   try {
     for (let other = underWay.get(target); other; other = underWay.get(target)) {
       options.onProgress?.(`Waiting for Cline ${version} to be installed…`)
-      await settledOrAborted(other, options.signal)
+      const settled = other.catch(() => {})
+      await (options.signal ? abortable(settled, options.signal) : settled)
     }
     if (isInstalled(target)) return
     const work = installInto(target, version, npmPath, options).finally(() => underWay.delete(target))
@@ -85,12 +87,4 @@ function removeAbandonedDrafts(folder: string): void {
     const draft = join(folder, name)
     if (ifExists(() => Date.now() - statSync(draft).mtimeMs > ABANDONED_AFTER_MS)) remove(draft)
   }
-}
-
-function settledOrAborted(work: Promise<void>, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted()
-    signal?.addEventListener('abort', reject, { once: true })
-    work.then(resolve, () => resolve())
-  })
 }

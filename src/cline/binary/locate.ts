@@ -60,4 +60,3 @@ export function missingBinary(cli: CliSettings, requested?: string): OneworksErr
       : ['There is no `cline` on PATH.', 'Install Cline']
   return new OneworksError('binary_missing', message, `${step}, or set adapters.cline.cli.source to managed.`)
 }
-
