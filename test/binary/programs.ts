@@ -16,7 +16,7 @@ export const handshake = (change = {}) => ({
 
 /** A shell script that answers `initialize` and nothing else. It starts in a hundredth of Cline's time. */
 export const answering = (result: unknown = handshake(), first = '') =>
-  `#!/bin/sh\n${first}\nread request\necho '${JSON.stringify({ jsonrpc: '2.0', id: 0, result })}'\nread rest\n`
+  `#!/bin/sh\n${first}\nread request\necho '${JSON.stringify({ jsonrpc: '2.0', id: 1, result })}'\nread rest\n`
 
 /** A stand-in for npm that logs how it was called, runs `first`, and installs `binary` as the platform package. */
 export function fakeNpm(folder: string, binary: string, first = '') {

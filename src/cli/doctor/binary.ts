@@ -3,7 +3,7 @@ import { installedBinary, managedVersion, missingBinary } from '../../cline/bina
 import { findNpm } from '../../cline/binary/npm.js'
 import { probe } from '../../cline/binary/probe.js'
 import { chooseBinary } from '../binary-choice.js'
-import { type Finding, fromError, ok, warning } from './finding.js'
+import { type Finding, fromError, ok, warning } from '../finding.js'
 
 /** The binary is started afresh, since one that ran yesterday may not today. Nothing is installed or cached. */
 export async function checkBinary(): Promise<Finding> {
@@ -15,7 +15,7 @@ export async function checkBinary(): Promise<Finding> {
     const finding = fromError(missingBinary(cli), cli.autoInstall ? 'warning' : 'failed')
     return cli.autoInstall ? { ...finding, detail: `${finding.detail} The first session will install it.` } : finding
   }
-  const initialize = await probe(binary.path, options.env)
+  const initialize = await probe(binary, options.env)
   const problem = gateProblem(binary, initialize, options.layout)
   const name = `${reportedVersion(initialize) ?? 'Unknown version'} (${binary.source}) at ${binary.path}`
   if (!problem) return ok(`${name} passes the gate.`)

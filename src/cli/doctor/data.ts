@@ -11,7 +11,7 @@ import type { Env } from '../../protocol/api.js'
 import { toProblem } from '../../protocol/errors.js'
 // biome-ignore lint/style/noRestrictedImports: a damaged database is why no server would start to ask
 import { countHealthySessions } from '../../store/health.js'
-import { type Finding, fromError, ok, skipped, warning } from './finding.js'
+import { type Finding, fromError, ok, skipped, warning } from '../finding.js'
 
 const SERVER_DEADLINE_MS = 5000
 

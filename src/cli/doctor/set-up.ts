@@ -2,7 +2,7 @@ import { configSources } from '../../config/load.js'
 import type { Settings } from '../../config/settings.js'
 import { requireTrust, trustOf } from '../../config/trust.js'
 import type { Env } from '../../protocol/api.js'
-import { type Finding, ok, warning } from './finding.js'
+import { type Finding, ok, warning } from '../finding.js'
 
 export function checkNode(version: string): Finding {
   const detail = `${version} on ${process.platform}-${process.arch}`

@@ -56,7 +56,7 @@ test('a binary is probed once, in a scratch home with no key, and again when it 
   const reason = () => freshOnlyReason(binary(), layout, { ...env, HOME: home, OPENAI_API_KEY: 'made-up' })
   writeProgram(path, answering(handshake(), `echo a banner; ${log}`))
   expect([await reason(), await reason()]).toEqual([null, null])
-  expect(readFileSync(join(home, 'starts'), 'utf8')).toMatch(/^.*oneworks-probe-\w+\|\|http:\/\/127.0.0.1:\d+\n$/)
+  expect(readFileSync(join(home, 'starts'), 'utf8')).toMatch(/^.*oneworks-rig-.*\|\|http:\/\/127.0.0.1:\d+\n$/)
   writeProgram(path, '#!/bin/sh\necho "unknown option --acp" >&2\nexit 1\n')
   expect(await reason()).toMatch(/does not speak ACP/)
 })

@@ -60,7 +60,7 @@ export async function freshOnlyReason(binary: Binary, layout: Layout, env: Env):
 export async function handshakeOf(binary: Binary, layout: Layout, env: Env): Promise<unknown> {
   const cached = readJson<{ initialize: unknown }>(verdictFile(layout, binary, 'handshake'))
   if (cached) return cached.initialize
-  const initialize = await (await import('./probe.js')).probe(binary.path, env)
+  const initialize = await (await import('./probe.js')).probe(binary, env)
   recordHandshake(binary, layout, initialize)
   return initialize
 }

@@ -52,9 +52,9 @@ async function installInto(target: string, version: string, npmPath: string | un
     const path = join(contents, BINARY_IN_PACKAGE)
     ifExists(() => chmodSync(path, 0o755))
     onProgress?.('Checking that it starts…')
-    const initialize = await probe(path, env, signal)
     // Renaming the folder leaves the file, and so its fingerprint, as it is.
     const binary = binaryAt(path, 'managed')
+    const initialize = binary && (await probe(binary, env, signal))
     if (!binary || !initialize) {
       const message = `Cline ${version} did not answer over ACP, so it was not installed.`
       throw new OneworksError('launch_failed', message, `The accepted versions are ${acceptedList()}.`)

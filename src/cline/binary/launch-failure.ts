@@ -1,7 +1,6 @@
 import { constants } from 'node:os'
 import { OneworksError, systemCode } from '../../protocol/errors.js'
-
-export type Exit = { code: number | null; signal: string | null; error?: Error; stderr: string }
+import type { Exit } from '../launch/process.js'
 
 const ANOTHER = 'choose another version with adapters.cline.cli.version, or another binary with adapters.cline.cli.path'
 const MACHINE = `${process.platform}-${process.arch}`

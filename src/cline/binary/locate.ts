@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { EXACT_VERSION } from '../../config/exact-version.js'
 import type { CliSettings } from '../../config/settings.js'
 import { ifExists } from '../../platform/files.js'
 import type { Layout } from '../../platform/paths.js'
@@ -7,7 +8,7 @@ import { OneworksError } from '../../protocol/errors.js'
 import { type Binary, binaryAt } from './binary.js'
 import { behindWrapper, findOnPath } from './executable.js'
 import { BINARY_IN_PACKAGE } from './platform-package.js'
-import { acceptedList, isExactVersion, PINNED_VERSION } from './versions.js'
+import { acceptedList, PINNED_VERSION } from './versions.js'
 
 export type { Binary }
 
@@ -43,7 +44,7 @@ export function installedBinary(cli: CliSettings, { layout, env, version }: Loca
 export function managedVersion(cli: CliSettings, requested?: string): string | undefined {
   if (requested === undefined && cli.source !== 'managed') return undefined
   const version = requested ?? cli.version ?? PINNED_VERSION
-  if (isExactVersion(version)) return version
+  if (EXACT_VERSION.test(version)) return version
   const hint = `Name an exact one. The accepted versions are ${acceptedList()}.`
   throw new OneworksError('usage', `"${version}" is not a Cline version.`, hint)
 }

@@ -17,8 +17,3 @@ export function isAccepted(version: string): boolean {
 export function acceptedList(): string {
   return ACCEPTED_VERSIONS.map(({ version }) => version).join(', ')
 }
-
-/** A version becomes a folder name and an npm argument, so ranges, tags and paths are not versions. */
-export function isExactVersion(text: string): boolean {
-  return /^\d{1,9}\.\d{1,9}\.\d{1,9}(-[\w.-]{0,63}\w)?$/.test(text)
-}

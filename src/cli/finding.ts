@@ -1,6 +1,6 @@
-import { harmless } from '../../platform/terminal-text.js'
-import { toProblem } from '../../protocol/errors.js'
-import { paint } from '../output.js'
+import { harmless } from '../platform/terminal-text.js'
+import { toProblem } from '../protocol/errors.js'
+import { paint } from './output.js'
 
 /** `failed` stops sessions from running; `warning` only limits them. `hint` is the step that mends it. */
 export type Finding = { status: 'ok' | 'warning' | 'failed' | 'skipped'; detail: string; hint?: string }
