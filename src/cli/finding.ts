@@ -21,5 +21,7 @@ const [STATUS_WIDTH, NAME_WIDTH] = [9, 13]
 export function printFinding(name: string, { status, detail, hint }: Finding): void {
   const label = paint(COLOURS[status], status.padEnd(STATUS_WIDTH), process.stdout)
   const lines = harmless(hint ? `${detail}\n${hint}` : detail).split('\n')
-  process.stdout.write(`${label}${name.padEnd(NAME_WIDTH)}${lines.join(`\n${' '.repeat(STATUS_WIDTH + NAME_WIDTH)}`)}\n`)
+  process.stdout.write(
+    `${label}${name.padEnd(NAME_WIDTH)}${lines.join(`\n${' '.repeat(STATUS_WIDTH + NAME_WIDTH)}`)}\n`,
+  )
 }

@@ -54,7 +54,9 @@ function diagnose(exit: Exit, path: string): [cause: string, hint: string] {
 function isForeign({ error, stderr }: Exit): boolean {
   // Node has no name for macOS's EBADARCH, 86.
   const refused = /^(ENOEXEC|Unknown system error -86)$/.test(systemCode(error) ?? '')
-  return refused || /Exec format error|cannot execute binary file|Bad CPU type|: 1: (Syntax error|.*\uFFFD)/.test(stderr)
+  return (
+    refused || /Exec format error|cannot execute binary file|Bad CPU type|: 1: (Syntax error|.*\uFFFD)/.test(stderr)
+  )
 }
 
 /** A wrapping shell reports a signal as 128 plus its number. */
