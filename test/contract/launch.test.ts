@@ -53,7 +53,9 @@ test('rules, skills, MCP servers and disabled tools take effect when written aft
   const { clineDir } = agent.launch
   writeIn(clineDir, 'rules/late.md', 'Always mention the curlew.')
   writeIn(clineDir, 'skills/late/SKILL.md', '---\nname: late\ndescription: A late skill\n---\nCount the avocets.')
-  const mcp = { mcpServers: { late: { command: process.execPath, args: [resolve('test/permissions/mcp-server.mjs')] } } }
+  const mcp = {
+    mcpServers: { late: { command: process.execPath, args: [resolve('test/permissions/mcp-server.mjs')] } },
+  }
   agent.launch.fit({ home: join(rig.root, 'home'), disabledTools: ['editor'], mcp })
   const plan = approved(callTool('late__add', { a: 40, b: 2 }), callTool('skills', { skill: 'late' }))
   const { requests, asked } = await playTurn(rig, await openSession(rig), plan)
