@@ -66,7 +66,7 @@ export const Cli = section({
   version: version.describe('The managed version.'),
   path: text.describe('A Cline binary, relative to this file. Implies `source: path`.'),
   autoInstall: z.boolean().describe('Install the managed Cline on first use.'),
-  prepareOnInstall: z.boolean().describe('Install the managed Cline when this package is installed.'),
+  prepareOnInstall: z.boolean().describe('Accepted for One Works files; it has no effect.'),
   npmPath: text.describe('The npm that installs the managed Cline.'),
 })
 
