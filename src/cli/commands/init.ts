@@ -13,7 +13,6 @@ import { choicesFor, missingKeyVariables } from '../set-up/choices.js'
 import { cancelled, tryConnection } from '../set-up/trial.js'
 import { login } from './auth.js'
 
-const signIn: (method?: string) => Promise<void> = login
 const ON_STDERR = { output: process.stderr }
 
 /** Asks how to reach a model, tries it, and writes the global config. Throws `cancelled` if the user leaves. */
@@ -100,7 +99,7 @@ async function accept(adapter: AdapterConfig): Promise<boolean> {
     if (adapter.provider) {
       log.step('Trying the connection with one short request…', ON_STDERR)
       await tryConnection(adapter, process.env, (notice) => log.message(harmless(notice), ON_STDERR))
-    } else await signIn(adapter.authMethod)
+    } else await login(adapter.authMethod)
     log.success('It works.', ON_STDERR)
     return true
   } catch (error) {
