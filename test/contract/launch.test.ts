@@ -86,12 +86,13 @@ test('of the files in a workspace, it runs some unasked, and each of those needs
   expect(needTrust).toEqual(expect.arrayContaining(ran().map((name) => join(cwd, name))))
 })
 
-test('--json --yolo takes the prompt from stdin, never asks, and prompts again until submit_and_exit', async () => {
+test('--json --yolo takes 2 MB from stdin, never asks, and prompts again until submit_and_exit', async () => {
   const connection = new FreshConnection(await rig.launch(), 'openai-compatible', '--yolo')
+  const prompt = 'wörd '.repeat(400_000).trim()
   const submit = callTool('submit_and_exit', { summary: 'All of it is done.', verified: true })
   const replies = [runCommands('touch unasked'), { text: 'Finished.' }, submit]
-  const { requests, asked } = await playTurn(rig, connection, { prompt: 'history', replies })
-  expect(requests[0]).toMatchObject({ model: RIG_MODEL, raw: expect.stringMatching(/The task:.{0,8}history/) })
+  const { requests, asked } = await playTurn(rig, connection, { prompt, replies })
+  expect([requests[0].model, requests[0].raw.includes(prompt)]).toEqual([RIG_MODEL, true])
   expect([requests.length, asked, existsSync(join(rig.project, 'unasked'))]).toEqual([3, [], true])
   expect(connection.usageSince()).toMatchObject({ inputTokens: 3000, outputTokens: 60 })
 })

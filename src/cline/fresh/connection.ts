@@ -1,4 +1,6 @@
-import { closeSync, openSync, writeFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { closeSync, constants, openSync } from 'node:fs'
+import { Socket } from 'node:net'
 import { join } from 'node:path'
 import { remove } from '../../platform/files.js'
 import { parseObject } from '../../platform/lines.js'
@@ -83,10 +85,11 @@ export class FreshConnection implements Connection {
   }
 
   #spawn(prompt: string): ClineProcess {
-    // Cline reads stdin from a file or a true pipe, and silently skips the socket that Node gives as one.
+    // Only a true pipe works in every version: Cline silently skips the socket that Node gives as one, and some a file.
     const path = join(this.launch.folder, 'prompt')
-    writeFileSync(path, prompt, { mode: 0o600 })
-    const stdin = openSync(path, 'r')
+    execFileSync('mkfifo', [path], { env: this.launch.env })
+    const stdin = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
+    new Socket({ fd: openSync(path, 'w'), readable: false }).on('error', () => {}).end(prompt)
     const { model } = this.launch.spec
     const args = ['--json', this.mode, `--provider=${this.provider}`, ...(model ? [`--model=${model}`] : []), LEAD_IN]
     try {
