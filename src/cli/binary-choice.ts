@@ -5,7 +5,7 @@ import { loadSettings } from '../config/load.js'
 import type { CliSettings } from '../config/settings.js'
 import { lineOf, readAgreements, requireTrust } from '../config/trust.js'
 import { layoutOf, oneworksHome } from '../platform/paths.js'
-import { OneworksError } from '../protocol/errors.js'
+import { versionIn } from './adapter-name.js'
 import { printNote } from './output.js'
 
 export type BinaryChoice = { cli: CliSettings; options: LocateOptions }
@@ -16,14 +16,13 @@ export type BinaryChoice = { cli: CliSettings; options: LocateOptions }
  */
 export function chooseBinary(adapter: string): BinaryChoice {
   const [cwd, env] = [process.cwd(), process.env]
-  const named = /^cline(?:@(.*))?$/s.exec(adapter)
-  if (!named) throw new OneworksError('usage', `There is no adapter "${adapter}".`, 'Give cline or cline@<version>.')
+  const version = versionIn(adapter)
   const { cli } = loadSettings(cwd, env)
   const agreed = readAgreements(cwd, env)
   const programs = configRisks(readLayers(cwd, env), env).filter((risk) => risk.key[2] === 'cli')
   if (programs.some((risk) => !agreed.has(lineOf(risk)))) requireTrust(cwd, env)
   const onProgress = (text: string): void => printNote(text)
-  return { cli, options: { layout: layoutOf(oneworksHome(env)), env, version: named[1], onProgress } }
+  return { cli, options: { layout: layoutOf(oneworksHome(env)), env, version, onProgress } }
 }
 
 /** Aborts on the first Ctrl-C or SIGTERM, so that the command can clean up after itself. */
