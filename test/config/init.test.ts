@@ -2,6 +2,8 @@ import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { choicesFor } from '../../src/cli/set-up/choices.js'
+import { loginFile } from '../../src/cline/login-store.js'
+import { layoutOf } from '../../src/platform/paths.js'
 import { KEY, KEYS, sandbox, terminal } from '../support/index.js'
 
 test('providers are offered when their variables are present', () => {
@@ -68,4 +70,20 @@ test('leaving early exits 130 and keeps the config', async () => {
   screen.type(KEYS.ctrlC)
   expect(await screen.exited).toBe(130)
   expect(box.read(file)).toBe(before)
+})
+
+test('a sign-in replaces the earlier provider and leaves the rest of the config', async () => {
+  const box = await sandbox({ env: { OPENAI_API_KEY: undefined }, config: { permissions: { deny: ['WebFetch'] } } })
+  // With a stored login, Cline signs in without a browser.
+  const auth = { accessToken: 'made-up', refreshToken: 'made-up', accountId: 'a', expiresAt: Date.now() + 86_400_000 }
+  const stored = { settings: { provider: 'cline', auth }, updatedAt: new Date().toISOString(), tokenSource: 'oauth' }
+  box.write(loginFile(layoutOf(box.home)), JSON.stringify({ version: 1, providers: { cline: stored } }))
+  const screen = terminal(box, ['init'])
+  await screen.waitFor('● Sign in with Cline')
+  screen.type(KEYS.enter)
+  await screen.waitFor('It works')
+  expect(await screen.exited).toBe(0)
+  const { adapters, permissions } = JSON.parse(box.read(join(box.home, '.oo.config.json')))
+  expect(adapters.cline).toEqual({ cli: expect.any(Object), authMethod: 'cline' })
+  expect(permissions.deny).toEqual(['WebFetch'])
 })

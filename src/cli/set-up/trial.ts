@@ -22,7 +22,10 @@ export async function tryConnection(adapter: AdapterConfig, env: Env, onNotice: 
   process.once('SIGINT', onInterrupt)
   let session: string | undefined
   try {
-    editConfig(cwd, env, 'project', [{ path: ['adapters', 'cline'], value: adapter }])
+    editConfig(cwd, env, 'project', [
+      { path: ['adapters', 'cline'], value: adapter },
+      { path: ['sessions', 'spare'], value: false },
+    ])
     session = (await api.openSession({ cwd, permissionMode: 'plan', maxRequests: 5 })).id
     const prompt = { session, text: 'Reply with the word OK. Use no tools.', unattended: true }
     for await (const event of api.runTurn(prompt, interrupt.signal)) {
