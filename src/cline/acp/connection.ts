@@ -15,6 +15,9 @@ import { RpcError } from './rpc.js'
 import { loginRequired } from './sign-in.js'
 import { AcpTurn } from './turn.js'
 
+const GAVE_UP =
+  'Cline does so after six refused or failed tool rounds in a row, or five identical calls. Send another prompt to go on.'
+
 const AUTH_REQUIRED = -32000
 const NOT_FOUND = -32002
 
@@ -75,8 +78,10 @@ export class AcpConnection implements Connection {
     try {
       const params = { sessionId: this.nativeSessionId, prompt: [{ type: 'text', text }] }
       const { stopReason } = await this.agent.rpc.request<PromptResponse>('session/prompt', params)
-      if (stopReason !== 'end_turn')
-        throw new OneworksError('turn_stopped', `Cline stopped the turn early: ${stopReason}.`)
+      if (stopReason !== 'end_turn') {
+        const hint = stopReason === 'cancelled' ? GAVE_UP : undefined
+        throw new OneworksError('turn_stopped', `Cline stopped the turn early: ${stopReason}.`, hint)
+      }
     } catch (error) {
       if (!(error instanceof RpcError)) throw error
       const loginFailed = error.rpcCode === AUTH_REQUIRED && spec.route.via === 'login'
