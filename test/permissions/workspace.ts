@@ -24,7 +24,7 @@ export function workspace() {
     'project/src/a.ts': 'const needle = 1',
     'project/.env': 'DATABASE_URL=x',
     'project/server.pem': 'PRIVATE KEY',
-    'project/vault/plans.txt': 'the merger',
+    'project/vault/plans.txt': 'the merger\nслияние',
     'project/.git/config': '',
     'outside/file': '',
   })

@@ -46,7 +46,7 @@ test('a server is connected once its tools were fetched, and failed once it exit
   expect(statuses.used).toBe('failed The server exited')
   expect(processes()).toHaveLength(1)
   await bridge.close()
-  expect(processes()).toEqual([])
+  await expect.poll(processes).toEqual([])
   expect(statuses.unused).toMatch(/^skipped/)
 })
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
@@ -21,6 +22,7 @@ import { LIMITS } from '../../protocol/limits.js'
 /** Loading a session waits for its servers, and has 20 seconds. */
 const CONNECT_SECONDS = 15
 export const CALL_SECONDS = 300
+const GRACE_MS = 500
 const STDERR_TAIL = 4000
 
 /** Our connection to one MCP server. Nothing that comes out of it holds a secret. */
@@ -83,7 +85,8 @@ export function connectUpstream(server: McpServer, options: UpstreamOptions): Up
 
   const close = async (): Promise<void> => {
     closed = true
-    await client.close()
+    // The SDK goes on to signal a server that lingers, and the session's end need not wait for that.
+    await Promise.race([client.close(), sleep(GRACE_MS, undefined, { ref: false })])
     await release()
   }
 

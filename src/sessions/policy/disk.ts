@@ -63,7 +63,10 @@ function quotable(files: string[], queries: string[]): string[] {
   if (files.length === 0 || queries.some((query) => RIPGREP_SYNTAX.test(query))) return files
   const check = (): string[] => {
     const patterns = queries.map((query) => new RegExp(query, 'i'))
-    const quoted = (line: string): boolean => patterns.some((pattern) => pattern.test(line))
+    // For ripgrep, words and digits are those of every script.
+    const anyScript = queries.some((query) => /\\[bdw]/.test(query))
+    const quoted = (line: string): boolean =>
+      patterns.some((pattern) => pattern.test(line)) || (anyScript && /[^\P{L}a-zA-Z]/u.test(line))
     return files.filter(
       (file) => statSync(file).size > MAX_FILE_BYTES || readFileSync(file, 'utf8').split('\n').some(quoted),
     )

@@ -11,7 +11,10 @@ const CONTROL_FILES = [
   '.oo',
   '.oo.config.*',
   '.oo.dev.config.*',
-  ...['.cline/hooks', '.cline/plugins', '.clinerules/hooks'].flatMap((folder) => [folder, `**/${folder}`]),
+  ...['.cline/agents', '.cline/hooks', '.cline/plugins', '.clinerules/hooks'].flatMap((folder) => [
+    folder,
+    `**/${folder}`,
+  ]),
   'bunfig.toml',
 ]
 

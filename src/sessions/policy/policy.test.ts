@@ -272,6 +272,7 @@ describe('path rules', () => {
         ].map(read),
         search('mer.er'),
         search('(?i)zzz'),
+        search('\\w{7}'),
         search(`${'(.*)*'.repeat(40)}!`),
         edit('a/b.lock'),
         edit('app/(auth)/page.tsx'),
