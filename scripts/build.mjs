@@ -8,6 +8,8 @@ const { version } = JSON.parse(readFileSync('package.json', 'utf8'))
 const shared = {
   platform: 'node',
   external: ['libsql'],
+  // A module that the CLI loads late may be one that the server needs at once.
+  checks: { ineffectiveDynamicImport: false },
   transform: { target: 'node20', define: { __VERSION__: JSON.stringify(version), __BUILT_AT__: String(Date.now()) } },
 }
 const node = (...args) => execFileSync(process.execPath, args, { stdio: 'inherit' })

@@ -10,7 +10,11 @@ import { couldNotRun } from './launch-failure.js'
  * Starts a binary offline, in a scratch home, and returns its answer to ACP's `initialize`: null if it runs but
  * speaks no ACP. One that cannot run, or neither answers nor exits, is an error.
  */
-export async function probe(binary: Binary, env: Env, signal = new AbortController().signal): Promise<unknown> {
+export async function probe(
+  binary: Binary,
+  env: Env,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<unknown> {
   const rig = await Rig.open(binary, env)
   try {
     const agent = await rig.start()
