@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { expect, test } from 'vitest'
 import { sandbox } from '../support/index.js'
-import { lastRequest, obeying, promptFor, turn } from './turns.js'
+import { lastRequest, obeying, promptFor, trust, turn } from './turns.js'
 import { bash, edit, patch, read, search, tool } from './workspace.js'
 
 test('plan mode writes nothing on the first turn, after resume or after a switch, and switching back edits', async () => {
@@ -52,6 +52,8 @@ test('under --yolo a denied file is not read, searched, printed, moved or inline
   box.write('.env', 'PASSWORD=hidden-one')
   box.write('vault/plans.txt', 'merger: hidden-two')
   box.write('open.txt', 'PASSWORD is set elsewhere')
+  // Older versions of Cline load `.env`.
+  await trust(box)
   const calls = [
     search('merger'),
     search('PASSWORD'),
@@ -134,10 +136,7 @@ test('a request shows the real diff, the first answer wins, and cancel or stop c
 test('sub-agents are offered only where nothing could refuse a call, also after a mode change', async () => {
   const box = await sandbox({ script: obeying })
   box.write('.cline/agents/helper.yaml', '---\nname: helper\ndescription: Helps\n---\nHelp.')
-  await box.api.trustProject({
-    cwd: box.project,
-    digest: (await box.api.getProject({ cwd: box.project })).trust.digest,
-  })
+  await trust(box)
   const { id: session } = await box.api.openSession({ cwd: box.project, permissionMode: 'bypassPermissions' })
   const delegate = (file: string) => {
     const task = promptFor(bash(`touch ${file}`))

@@ -32,3 +32,7 @@ export async function turn(box: Box, session: string, calls: Call[], answers: An
 }
 
 export const lastRequest = (box: Box) => box.model.requests.at(-1)
+
+export async function trust({ api, project: cwd }: Box) {
+  await api.trustProject({ cwd, digest: (await api.getProject({ cwd })).trust.digest })
+}
