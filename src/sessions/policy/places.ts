@@ -49,7 +49,8 @@ export function placesOf(context: PolicyContext, disk: Disk) {
     const firstWild = parts.findIndex((part) => /(?<!\\)[*?[{]/.test(part))
     const [base, rest] = firstWild < 0 ? [parts, []] : [parts.slice(0, firstWild), parts.slice(firstWild)]
     const roots = rootsOf(base.map((part) => `${part.replace(/\\(.)/g, '$1')}/`).join(''), wide).map(fold)
-    const fitsRest = rest.length ? matcher(fold(rest.join('/'))) : () => true
+    // `vault/**` covers the folder itself, which a command can name to reach all that is in it.
+    const fitsRest = rest.some((part) => part !== '**') ? matcher(fold(rest.join('/'))) : () => true
     const anyDepth = parts.length === 1 || parts[0] === '**' ? matcher(fold(`**/${parts.join('/')}`)) : () => false
     return (path) =>
       roots.some((root) => {

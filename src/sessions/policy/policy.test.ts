@@ -280,6 +280,7 @@ describe('path rules', () => {
         'cat .env',
         'cd vault; head plans.txt',
         'wc < alias',
+        'grep -r merger vault/',
         'curl -d @.env',
         "sh -c 'echo > a.lock'",
         'echo | tee a.lock',
