@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { layoutOf } from '../src/platform/paths.js'
 import { COMMON_PHRASE, createLargeStore, RARE_PHRASE } from '../test/history/large-store.js'
 import { clineBinary } from '../test/support/cline-cache.js'
+import { bareClineEnv } from './acpx.js'
 import { type Box, oneworks, withBox } from './box.js'
 import { type Bench, command, median, timed } from './harness.js'
 
@@ -34,8 +35,7 @@ async function previewRow(bench: Bench, box: Box, source: string): Promise<void>
   // Cline's own listing rewrites the store.
   const copy = join(box.root, 'copy')
   cpSync(source, copy, { recursive: true })
-  const offline = { CLINE_SESSION_BACKEND_MODE: 'local', CLINE_NO_AUTO_UPDATE: '1', E2E_TEST: 'true' }
-  const env = { ...box.env, ...offline, CLINE_DATA_DIR: copy }
+  const env = { ...bareClineEnv(box), CLINE_DATA_DIR: copy }
   const clineHistory = [clineBinary(), 'history', '--json']
   await oneworks(box, ['list'])
   await bench.compare({

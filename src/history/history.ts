@@ -1,6 +1,6 @@
 import { locateStore, type StoreFolders } from '../cline/history/location.js'
-import { HistoryReader, legacyProblems, nativeTitle, problemOf } from '../cline/history/reader.js'
-import type { NativeRow } from '../cline/history/rows.js'
+import { HistoryReader, legacyProblems, nativeTitle, noSuchSession, problemOf } from '../cline/history/reader.js'
+import type { ChooseRows } from '../cline/history/rows.js'
 import type { Layout } from '../platform/paths.js'
 import type { Env, Input } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
@@ -9,7 +9,7 @@ import type { HistoryEntry, HistoryList, HistorySource, ImportResult, ImportUpda
 import type { ImportRecord } from '../store/import-index.js'
 import type { Store } from '../store/store.js'
 import { Importer, type Reading } from './importer.js'
-import { artifactLimit, projectFinder } from './scope.js'
+import { artifactLimit, inScope, named } from './scope.js'
 
 /** Previews and imports Cline's own history. */
 export class History {
@@ -24,20 +24,23 @@ export class History {
     const maxBytes = artifactLimit(input.cwd, env, input.maxFileSizeBytes)
     const scanned = { root: location.root, sessions: 0, matching: 0 }
     const list: HistoryList = { sessions: [], problems: legacyProblems(location.root), scanned }
-    const importer = await this.#open(location, maxBytes).catch((error: unknown) => {
+    const choose: ChooseRows = (rows) => {
+      const matching = inScope(input)(rows)
+      Object.assign(scanned, { sessions: rows.length, matching: matching.length })
+      return matching.slice(0, input.limit)
+    }
+    const importer = await this.#open(location, maxBytes, choose).catch((error: unknown) => {
       list.problems.unshift(problemOf(error))
     })
     if (!importer) return list
-    const rows = inScope(importer, input)
-    Object.assign(scanned, { sessions: importer.reader.rows.length, matching: rows.length })
-    for await (const readings of importer.read(rows.slice(0, input.limit))) {
+    for await (const readings of importer.read()) {
       for (const reading of readings) list.sessions.push(this.#entryOf(reading, importer))
     }
     return list
   }
 
   async preview(input: Input<'previewHistory'>, env: Env): Promise<StoredEvent[]> {
-    const { reader } = await this.#openNamed(input, env)
+    const { reader } = await this.#openNamed(input, env, named([input.nativeSessionId]))
     try {
       const row = reader.row(input.nativeSessionId)
       const { events } = await reader.read(row, reader.find(row))
@@ -49,21 +52,16 @@ export class History {
 
   /** Sessions named by id are imported whatever their project. What was saved before an abort stays, and is whole. */
   async *import(input: Input<'importHistory'>, env: Env, signal?: AbortSignal): AsyncGenerator<ImportUpdate> {
-    const importer = await this.#openNamed(input, env)
-    const result: ImportResult = { imported: [], skipped: [] }
-    const ids = input.nativeSessionIds && [...new Set(input.nativeSessionIds)]
-    const named = ids?.flatMap((nativeSessionId) => {
-      try {
-        return importer.reader.row(nativeSessionId)
-      } catch (error) {
-        result.skipped.push({ nativeSessionId, problem: problemOf(error) })
-        return []
-      }
-    })
-    const rows = named ?? inScope(importer, input)
+    const ids = input.nativeSessionIds
+    const importer = await this.#openNamed(input, env, ids ? named(ids) : inScope(input))
+    const { rows } = importer.reader
+    const unknown = new Set(ids)
+    for (const row of rows) unknown.delete(row.id)
+    const skipped = [...unknown].map((id) => ({ nativeSessionId: id, problem: problemOf(noSuchSession(id)) }))
+    const result: ImportResult = { imported: [], skipped }
     let done = 0
     yield { type: 'progress', done, total: rows.length }
-    for await (const readings of importer.read(rows)) {
+    for await (const readings of importer.read()) {
       if (signal?.aborted) return
       importer.save(readings, result)
       done += readings.length
@@ -88,18 +86,18 @@ export class History {
   }
 
   async #reread(record: ImportRecord, maxBytes: number): Promise<{ importer: Importer; reading: Reading }> {
-    const importer = await this.#open(record, maxBytes)
+    const importer = await this.#open(record, maxBytes, named([record.nativeId]))
     const row = importer.reader.row(record.nativeId)
     const file = importer.reader.find(row)
     return { importer, reading: { row, file, session: await importer.reader.read(row, file) } }
   }
 
-  #openNamed({ source, cwd, maxFileSizeBytes }: HistorySource, env: Env): Promise<Importer> {
-    return this.#open(locateStore(source, cwd, env), artifactLimit(cwd, env, maxFileSizeBytes))
+  #openNamed({ source, cwd, maxFileSizeBytes }: HistorySource, env: Env, choose: ChooseRows): Promise<Importer> {
+    return this.#open(locateStore(source, cwd, env), artifactLimit(cwd, env, maxFileSizeBytes), choose)
   }
 
-  async #open(folders: StoreFolders, maxBytes: number): Promise<Importer> {
-    return new Importer(this.store, await HistoryReader.open(folders, this.layout.scratch, maxBytes), projectFinder())
+  async #open(folders: StoreFolders, maxBytes: number, choose: ChooseRows): Promise<Importer> {
+    return new Importer(this.store, await HistoryReader.open(folders, this.layout.scratch, maxBytes, choose))
   }
 
   #entryOf(reading: Reading, importer: Importer): HistoryEntry {
@@ -120,8 +118,4 @@ export class History {
       updatedAt: lastEvent ?? row.startedAt,
     }
   }
-}
-
-function inScope({ reader, projectOf }: Importer, { cwd, allProjects }: HistorySource): NativeRow[] {
-  return allProjects ? reader.rows : reader.rows.filter((row) => projectOf(row.cwd) === projectOf(cwd))
 }

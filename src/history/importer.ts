@@ -6,7 +6,7 @@ import type { Problem } from '../protocol/values.js'
 import type { ImportRecord } from '../store/import-index.js'
 import { newSessionId } from '../store/session-index.js'
 import type { Store } from '../store/store.js'
-import type { ProjectOf } from './scope.js'
+import { projectFinder } from './scope.js'
 import { inSlices } from './slices.js'
 
 /** A session as read from the source. With neither `session` nor `problem`, it is as it was last imported. */
@@ -17,18 +17,18 @@ const ALREADY_IMPORTED: Problem = { code: 'already_imported', message: 'It is al
 
 /** Decides what a source's sessions mean for the store. Preview and import both ask here, so they agree. */
 export class Importer {
+  readonly #projectOf = projectFinder()
   #ids: string[] = []
 
   constructor(
     private readonly store: Store,
     readonly reader: HistoryReader,
-    readonly projectOf: ProjectOf,
   ) {}
 
   /** A session that cannot be read comes with its problem, and does not stop the rest. */
-  read(rows: NativeRow[]): AsyncIterable<Reading[]> {
+  read(): AsyncIterable<Reading[]> {
     const isTurnRunning = (): boolean => this.store.log.openTurns().some((turn) => turn.status === 'running')
-    return inSlices(rows, (row) => this.#read(row), isTurnRunning)
+    return inSlices(this.reader.rows, (row) => this.#read(row), isTurnRunning)
   }
 
   async #read(row: NativeRow): Promise<Reading> {
@@ -109,7 +109,7 @@ export class Importer {
     return this.store.sessions.create({
       id: this.#ids.shift(),
       cwd: row.cwd,
-      project: this.projectOf(row.cwd),
+      project: this.#projectOf(row.cwd),
       title: nativeTitle(row),
       nativeSessionId: row.id,
       origin: 'imported',

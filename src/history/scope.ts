@@ -1,9 +1,11 @@
 import { constants } from 'node:buffer'
 import { isAbsolute } from 'node:path'
+import type { ChooseRows } from '../cline/history/rows.js'
 import { readLayers } from '../config/layers.js'
 import { loadSettings } from '../config/load.js'
 import { projectRoot } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
+import type { HistorySource } from '../protocol/history.js'
 import { LIMITS } from '../protocol/limits.js'
 
 /** Only the global config can raise the limit: a project's files arrive with a clone, and the server is shared. */
@@ -17,10 +19,18 @@ export function artifactLimit(cwd: string, env: Env, requested = Number.POSITIVE
   )
 }
 
-export type ProjectOf = (folder: string) => string
+export function inScope({ cwd, allProjects }: HistorySource): ChooseRows {
+  const projectOf = projectFinder()
+  return (rows) => (allProjects ? rows : rows.filter((row) => projectOf(row.cwd) === projectOf(cwd)))
+}
+
+export function named(ids: string[]): ChooseRows {
+  const wanted = new Set(ids)
+  return (rows) => rows.filter((row) => wanted.has(row.id))
+}
 
 /** Remembers its answers, since thousands of sessions share a few folders. */
-export function projectFinder(): ProjectOf {
+export function projectFinder(): (folder: string) => string {
   const known = new Map<string, string>()
   return (folder) => {
     const project = known.get(folder) ?? projectOfForeign(folder)

@@ -11,12 +11,14 @@ export async function bareCline(box: Awaited<ReturnType<typeof sandbox>>, versio
   const settings = { provider: 'openai-compatible', baseUrl: box.model.baseUrl }
   const providers = { [settings.provider]: { settings, updatedAt: new Date().toISOString(), tokenSource: 'manual' } }
   box.write(join(data, 'settings', 'providers.json'), JSON.stringify({ version: 1, providers }))
+  box.write(join(data, 'settings', 'global-settings.json'), JSON.stringify({ telemetryOptOut: true }))
   const env = {
     ...box.env,
     CLINE_PROVIDER: settings.provider,
     CLINE_API_KEY: KEY,
     CLINE_SESSION_BACKEND_MODE: 'local',
     CLINE_NO_AUTO_UPDATE: '1',
+    E2E_TEST: 'true',
   }
   const child = spawn(clineBinary(version), ['--acp'], { cwd, env, stdio: ['pipe', 'pipe', 'ignore'] })
   onTestFinished(() => void child.kill('SIGKILL'))

@@ -6,7 +6,7 @@ import type { Problem } from '../../protocol/values.js'
 import { type ArtifactFile, findArtifact, readArtifact } from './artifact.js'
 import type { StoreFolders } from './location.js'
 import { unwrapPrompt } from './prompt.js'
-import { type NativeRow, readRows } from './rows.js'
+import { type ChooseRows, type NativeRow, readRows } from './rows.js'
 import { asSourceError, inspect } from './source-file.js'
 import { type TimedEvent, translate } from './translate.js'
 
@@ -15,18 +15,21 @@ export type NativeSession = { events: TimedEvent[]; messages: unknown[] }
 
 /** The one way into Cline's history. It opens the database, its WAL and the artifacts that rows name, to read. */
 export class HistoryReader {
-  #byId: Map<string, NativeRow> | undefined
-
   private constructor(
     readonly folders: StoreFolders,
-    /** Newest first. */
+    /** The chosen ones. */
     readonly rows: NativeRow[],
     private readonly maxArtifactBytes: number,
   ) {}
 
   /** Throws when the source as a whole cannot be read. */
-  static async open(folders: StoreFolders, scratch: string, maxArtifactBytes: number): Promise<HistoryReader> {
-    const rows = await readRows(folders, scratch)
+  static async open(
+    folders: StoreFolders,
+    scratch: string,
+    maxArtifactBytes: number,
+    choose: ChooseRows,
+  ): Promise<HistoryReader> {
+    const rows = await readRows(folders, scratch, choose)
     if (!rows) {
       throw new OneworksError(
         'history_not_found',
@@ -39,11 +42,9 @@ export class HistoryReader {
   }
 
   row(id: string): NativeRow {
-    this.#byId ??= new Map(this.rows.map((row) => [row.id, row]))
-    const row = this.#byId.get(id)
-    if (row) return row
-    const hint = 'See the ids with `oneworks history list --all-projects`.'
-    throw new OneworksError('history_session_not_found', `Cline's history has no session "${id}".`, hint)
+    const row = this.rows.find((candidate) => candidate.id === id)
+    if (!row) throw noSuchSession(id)
+    return row
   }
 
   find(row: NativeRow): ArtifactFile {
@@ -54,6 +55,11 @@ export class HistoryReader {
     const { messages, stored } = await readArtifact(file, row.id, this.maxArtifactBytes)
     return { events: translate(messages, row), messages: stored }
   }
+}
+
+export function noSuchSession(id: string): OneworksError {
+  const hint = 'See the ids with `oneworks history list --all-projects`.'
+  return new OneworksError('history_session_not_found', `Cline's history has no session "${id}".`, hint)
 }
 
 /** Why `find` or `read` refused a session. */

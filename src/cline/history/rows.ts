@@ -9,73 +9,85 @@ import type { StoreFolders } from './location.js'
 import { snapshotDatabase } from './snapshot.js'
 import { asSourceError, inspect, RESTORE_HINT } from './source-file.js'
 
-/** One session, as Cline's database lists it. Text that the row lacks is empty. */
-export type NativeRow = {
+/** What is read of every row. Text that a row lacks is empty. */
+export type RowHead = {
+  rowid: number
   id: string
   cwd: string
   startedAt: string
-  title: string
-  prompt: string
-  messagesPath: string
   /** The session that spawned this one. */
   parentId: string | null
 }
+/** The rest lies in or behind kilobytes of metadata, so it is read only for the rows that are chosen. */
+type RowDetails = { title: string; prompt: string; messagesPath: string }
+export type NativeRow = RowHead & RowDetails
+/** Is given every row, newest first. */
+export type ChooseRows = (rows: RowHead[]) => RowHead[]
 
-const COLUMNS = [
-  'session_id',
-  'cwd',
-  'started_at',
-  'prompt',
-  'messages_path',
-  'parent_session_id',
-  'parent_agent_id',
-  'agent_id',
-  'metadata_json',
-] as const
-type RawRow = Record<Exclude<(typeof COLUMNS)[number], 'metadata_json'> | 'title', string>
-
-const TITLE = `iif(json_valid(metadata_json), metadata_json ->> 'title', '')`
-const FIELDS = COLUMNS.map((column) => (column === 'metadata_json' ? ['title', TITLE] : [column, column]))
-  .map(([field, value]) => `'${field}', ifnull(CAST(${value} AS TEXT), '')`)
-  .join(', ')
-const PAGE = 500
+const HEAD = {
+  id: 'session_id',
+  cwd: 'cwd',
+  startedAt: 'started_at',
+  rootId: 'parent_session_id',
+  agent: 'agent_id',
+  parentAgent: 'parent_agent_id',
+}
+type RawHead = Record<keyof typeof HEAD, string> & { rowid: number }
+const DETAILS = {
+  title: `iif(json_valid(metadata_json), metadata_json ->> 'title', '')`,
+  prompt: 'prompt',
+  messagesPath: 'messages_path',
+}
+const COLUMNS = [...Object.values(HEAD), 'metadata_json', 'prompt', 'messages_path']
+const PAGE = 1000
 const DEEPEST_NESTING = 64
 
-/** Reads a private copy of the database, made under `scratch`. Newest first; undefined when there is no database. */
-export async function readRows({ databaseFolder }: StoreFolders, scratch: string): Promise<NativeRow[] | undefined> {
+/** Reads a private copy of the database, made under `scratch`. Undefined when there is no database. */
+export async function readRows(
+  { databaseFolder }: StoreFolders,
+  scratch: string,
+  choose: ChooseRows,
+): Promise<NativeRow[] | undefined> {
   const source = join(databaseFolder, 'sessions.db')
   const folder = mkdtempSync(join(makePrivateFolder(scratch), 'history-'))
+  let db: Database | undefined
   try {
     if (!inspect(databaseFolder, 'folder') || !inspect(source, 'file')) return undefined
     const copy = join(folder, 'sessions.db')
     await snapshotDatabase(source, copy)
-    return withParents(await query(copy, source)).sort(newestFirst)
+    db = new Database(copy, 'read-only')
+    const verdict = db.json<string>('SELECT json_quote(quick_check) FROM pragma_quick_check(1)')
+    if (verdict !== 'ok') throw corrupt(source, verdict)
+    checkSchema(db, source)
+    const heads = db.json<RawHead[]>(`SELECT ${asJson(HEAD)} FROM sessions`)
+    return await withDetails(db, choose(withParents(heads).sort(newestFirst)))
   } catch (error) {
     if (!/^SQLITE_(CORRUPT|NOTADB|ERROR)/.test(systemCode(error) ?? '')) throw asSourceError(error)
     throw corrupt(source, (error as Error).message)
   } finally {
+    db?.close()
     await rm(folder, { recursive: true, force: true })
   }
 }
 
-async function query(copy: string, source: string): Promise<RawRow[]> {
-  const db = new Database(copy, 'read-only')
-  try {
-    const verdict = db.json<string>('SELECT json_quote(quick_check) FROM pragma_quick_check(1)')
-    if (verdict !== 'ok') throw corrupt(source, verdict)
-    checkSchema(db, source)
-    const rows: RawRow[] = []
-    const sql = `SELECT json_array(max(rowid), json_group_array(json_object(${FIELDS})))
-      FROM (SELECT rowid, * FROM sessions WHERE rowid > ? ORDER BY rowid LIMIT ${PAGE})`
-    for (let after: number | null = 0; after !== null; await nextTask()) {
-      const [last, page]: [number | null, RawRow[]] = db.json(sql, after)
-      rows.push(...page)
-      after = page.length === PAGE ? last : null
-    }
-    return rows
-  } finally {
-    db.close()
+/** SQLite lets any column hold a value of any type. */
+function asJson(fields: Record<string, string>): string {
+  const texts = Object.entries(fields).map(([name, value]) => `'${name}', ifnull(CAST(${value} AS TEXT), '')`)
+  return `json_group_array(json_object('rowid', rowid, ${texts.join(', ')}))`
+}
+
+async function withDetails(db: Database, heads: RowHead[]): Promise<NativeRow[]> {
+  const sql = `SELECT ${asJson(DETAILS)} FROM sessions WHERE rowid IN (SELECT value FROM json_each(?))`
+  const details = new Map<number, RowDetails>()
+  for (let start = 0; start < heads.length; start += PAGE) {
+    await nextTask()
+    const rowids = JSON.stringify(heads.slice(start, start + PAGE).map((head) => head.rowid))
+    for (const row of db.json<(RowDetails & { rowid: number })[]>(sql, rowids)) details.set(row.rowid, row)
   }
+  return heads.map((head) => {
+    const { title = '', prompt = '', messagesPath = '' } = details.get(head.rowid) ?? {}
+    return { ...head, startedAt: new Date(Date.parse(head.startedAt) || 0).toISOString(), title, prompt, messagesPath }
+  })
 }
 
 function checkSchema(db: Database, source: string): void {
@@ -93,13 +105,13 @@ function corrupt(source: string, cause: string): OneworksError {
 }
 
 /** `parent_session_id` is always the root of the family; a nested sub-agent names its own parent by agent id. */
-function withParents(rows: RawRow[]): NativeRow[] {
-  const children = rows.filter((row) => row.parent_session_id)
-  const byAgent = new Map(children.map((row) => [`${row.parent_session_id}/${row.agent_id}`, row.session_id]))
+function withParents(rows: RawHead[]): RowHead[] {
+  const children = rows.filter((row) => row.rootId)
+  const byAgent = new Map(children.map(({ id, rootId, agent }) => [`${rootId}/${agent}`, id]))
   const parents = new Map(
-    children.map(({ session_id, parent_session_id: root, parent_agent_id: agent }) => [
-      session_id,
-      (agent && byAgent.get(`${root}/${agent}`)) || root,
+    children.map(({ id, rootId, parentAgent }) => [
+      id,
+      (parentAgent && byAgent.get(`${rootId}/${parentAgent}`)) || rootId,
     ]),
   )
   const parentOf = (id: string): string | null => {
@@ -108,18 +120,10 @@ function withParents(rows: RawRow[]): NativeRow[] {
     // A chain that does not end is a loop.
     return ancestor ? null : (parents.get(id) ?? null)
   }
-  return rows.map((row) => ({
-    id: row.session_id,
-    cwd: row.cwd,
-    startedAt: new Date(Date.parse(row.started_at) || 0).toISOString(),
-    title: row.title,
-    prompt: row.prompt,
-    messagesPath: row.messages_path,
-    parentId: parentOf(row.session_id),
-  }))
+  return rows.map(({ rowid, id, cwd, startedAt }) => ({ rowid, id, cwd, startedAt, parentId: parentOf(id) }))
 }
 
 /** By start: Cline bumps `updated_at` on sessions that closed long ago. */
-function newestFirst(a: NativeRow, b: NativeRow): number {
+function newestFirst(a: RowHead, b: RowHead): number {
   return a.startedAt < b.startedAt ? 1 : a.startedAt > b.startedAt ? -1 : 0
 }
