@@ -40,8 +40,9 @@ export const MIGRATIONS: string[] = [
      UNIQUE (session_id, id)
    );
    CREATE INDEX open_turns ON turns (status) WHERE status IN ('queued', 'running');
-   CREATE VIRTUAL TABLE turn_words USING fts5 (words, content = '', columnsize = 0);
-   INSERT INTO turn_words (turn_words, rank) VALUES ('secure-delete', 1), ('automerge', 16), ('crisismerge', 64), ('hashsize', 16000000);
+   CREATE VIRTUAL TABLE turn_words USING fts5 (words, content = '', contentless_delete = 1);
+   -- Few, large merges, for the sake of imports.
+   INSERT INTO turn_words (turn_words, rank) VALUES ('automerge', 16), ('crisismerge', 64), ('hashsize', 16000000);
    CREATE TABLE imports (
      native_id TEXT PRIMARY KEY,
      session_id TEXT NOT NULL UNIQUE REFERENCES sessions (id) ON DELETE CASCADE,

@@ -3,7 +3,6 @@ import type { SessionEvent } from '../protocol/events.js'
 import type { SearchHit } from '../protocol/history.js'
 import { asWords, passageOf, patternOf, snippetOf } from './search-text.js'
 
-type Turn = { number: number; seq: number; endSeq: number | null }
 /** A turn that may match or, with a null `seq`, a session whose name or title does. */
 type Candidate = [sessionId: string, seq: number | null, endSeq: number | null]
 
@@ -54,17 +53,17 @@ export class Search {
     this.db.defer('INSERT INTO turn_words (rowid, words) VALUES (?, ?)', turnNumber, asWords(passageOf(events)))
   }
 
-  /**
-   * Call before the events go: the index deletes a turn by being told its words again. For the same reason, a change
-   * to what is indexed needs a migration that rebuilds the index.
-   */
+  /** Call before the turns go. Their words stay on disk, unreachable, until `purge`. */
   forget(sessionId: string, fromSeq = 0): void {
-    const sql = `SELECT number, seq, end_seq AS endSeq FROM turns
-      WHERE session_id = ? AND seq >= ? AND end_seq IS NOT NULL ORDER BY number`
-    for (const { number, seq, endSeq } of this.db.all<Turn>(sql, sessionId, fromSeq)) {
-      const words = asWords(this.#passage(sessionId, seq, endSeq))
-      this.db.defer(`INSERT INTO turn_words (turn_words, rowid, words) VALUES ('delete', ?, ?)`, number, words)
+    const sql = 'SELECT json_group_array(number) FROM turns WHERE session_id = ? AND seq >= ? AND end_seq IS NOT NULL'
+    for (const number of this.db.json<number[]>(sql, sessionId, fromSeq)) {
+      this.db.defer('DELETE FROM turn_words WHERE rowid = ?', number)
     }
+  }
+
+  /** Rewrites the index. FTS5's `secure-delete` would be quicker, but in SQLite 3.45 it leaves the index malformed. */
+  purge(): void {
+    this.db.exec(`INSERT INTO turn_words (turn_words) VALUES ('optimize')`)
   }
 
   #passage(sessionId: string, seq: number, endSeq: number | null): string {

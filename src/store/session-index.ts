@@ -77,9 +77,11 @@ export class SessionIndex {
       this.search.forget(id)
       this.db.run('DELETE FROM sessions WHERE id = ?', id)
     })
-    // Until then, the write-ahead log still holds the deleted text.
-    if (!this.db.inTransaction) this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
     this.onChange(id)
+    if (this.db.inTransaction) return
+    // The search index and the write-ahead log still hold the deleted text.
+    this.search.purge()
+    this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
   }
 
   find(id: string): SessionRecord | undefined {

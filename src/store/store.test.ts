@@ -166,6 +166,18 @@ describe('search', () => {
     ])
   })
 
+  test('the index stays sound through many deletions', () => {
+    const { store, withReply, found } = open()
+    const words = (seed: number) => Array.from({ length: 60 }, (_, index) => `w${(seed * index) % 7}`).join(' ')
+    const ids = store.db.transaction(() => Array.from({ length: 1000 }, (_, index) => withReply(words(index))))
+    store.db.transaction(() => {
+      for (const id of ids.splice(0, 700)) store.sessions.remove(id)
+    })
+
+    expect(found('w0').sort()).toEqual(ids.sort())
+    expect(store.db.all('PRAGMA integrity_check')).toEqual([{ integrity_check: 'ok' }])
+  })
+
   test('deleting a session leaves none of its text on disk', () => {
     const { path, store, withReply, found } = open()
     const [kept, deleted] = [withReply('shared words'), withReply('shared zqxjconfidential')]

@@ -49,7 +49,7 @@ async function expectAllOrNothing(box: ReturnType<typeof inProcess>, input: obje
   for (const id of imported) {
     const events = box.eventsOf(id)
     for (const event of events) StoredEvent.parse(event)
-    expect(new Transcript(events).openCallIds).toEqual([])
+    expect(new Transcript(events).openTools).toEqual([])
     box.store.db.transaction(() => box.store.sessions.remove(box.sessionOf(id).id))
   }
   return imported.length

@@ -46,7 +46,7 @@ const DEEPEST_NESTING = 64
 export async function readRows(
   { databaseFolder }: StoreFolders,
   scratch: string,
-  choose: ChooseRows,
+  choose: ChooseRows = (rows) => rows,
 ): Promise<NativeRow[] | undefined> {
   const source = join(databaseFolder, 'sessions.db')
   const folder = mkdtempSync(join(makePrivateFolder(scratch), 'history-'))

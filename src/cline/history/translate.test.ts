@@ -94,7 +94,7 @@ test('any order of messages is refused for its pairing, or keeps every prompt, c
     const tools = transcript.items.filter((item) => item.kind === 'tool')
     const outputs = tools.filter((item) => item.status !== 'interrupted').map((item) => item.text)
     expect(transcript.runningTurnId).toBeNull()
-    expect(transcript.openCallIds).toEqual([])
+    expect(transcript.openTools).toEqual([])
     expect(tools).toHaveLength(blocks.filter((block) => block.type === 'tool_use').length)
     expect(outputs.sort()).toEqual(blocks.flatMap((block) => block.content ?? []).sort())
     expect(transcript.items.filter((item) => item.text === 'Go')).toHaveLength(
