@@ -110,8 +110,6 @@ async function removeSession(context: Context, input: Input<'removeSession'>): P
   if (nativeSessionId) NativeSessions.of(layout, project).remove(nativeSessionId)
   remove(join(layout.homes, id))
   store.sessions.remove(id)
-  // The write-ahead log still holds the deleted text.
-  store.db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
 }
 
 function describeProject({ env, layout }: Context, cwd: string): Project {
