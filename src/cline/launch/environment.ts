@@ -17,6 +17,8 @@ const TERMINAL_NAME =
   /^(_|(OLD)?PWD|INIT_CWD|SHLVL|COLUMNS|LINES|WINDOWID|COLORTERM|TERM|TMUX|STY|XDG_SESSION_ID|SECURITYSESSIONID)$|^(TERM|TMUX|ITERM|KITTY|WEZTERM|ALACRITTY|KONSOLE|GNOME_TERMINAL|VSCODE|WT|ZELLIJ|STARSHIP|ATUIN|DIRENV|npm_(lifecycle|package))_/
 /** An MCP server's config may well mention these, and every program needs them. */
 const EVERYDAY_NAME = /^(PATH|HOME|USER|LANG|TMPDIR|SHELL)$/
+/** Cloud variables that say where or who, and are no secret. */
+const LOCATOR_NAME = /_(REGION|LOCATION|PROFILE|PROJECT|PROJECT_ID|ARN)$/
 /** A shorter ambient value is as likely to be an ordinary word, such as `postgres`. */
 const SHORTEST_AMBIENT_SECRET = 12
 
@@ -30,7 +32,7 @@ export type Scrubbed = {
 /** `withheldNames` are variables meant for one consumer alone: the provider, or one MCP server. */
 export function scrub(callerEnv: Env, passEnv: string[], withheldNames: string[]): Scrubbed {
   const withheld = withheldNames.filter((name) => !EVERYDAY_NAME.test(name))
-  const withheldValues = withheld.flatMap((name) => callerEnv[name]?.trim() || []).filter(couldBeSecret)
+  const withheldValues = withheld.filter((name) => !LOCATOR_NAME.test(name)).flatMap((name) => callerEnv[name]?.trim() || []).filter(couldBeSecret)
   const result: Scrubbed = { env: {}, secrets: [...withheldValues] }
   for (const name of Object.keys(callerEnv).sort()) {
     const value = callerEnv[name]
@@ -47,7 +49,7 @@ export function scrub(callerEnv: Env, passEnv: string[], withheldNames: string[]
   return result
 }
 
-/** The place of a secret is not one, and neither is a region such as `us-east-1`. */
+/** The place of a secret is not one. */
 function couldBeSecret(value: string): boolean {
-  return value.length >= 8 && !/^(~?\/[^/+=]+\/|\/root$|[A-Z]:\\)|^[a-z]+(-[a-z]+)+-?\d$/.test(value)
+  return value.length >= 8 && !/^(~?\/[^/+=]+\/|\/root$|[A-Z]:\\)/.test(value)
 }
