@@ -8,7 +8,7 @@ export async function socketPath(home: string): Promise<string> {
   const inHome = join(layoutOf(home).root, 'server.sock')
   if (process.platform !== 'win32' && Buffer.byteLength(inHome) < 100) return inHome
   // Not TMPDIR: it can be long too, and may differ between two commands.
-  const name = `oneworks-${(await import('./digest.js')).digest(home, 16)}`
+  const name = `oneworks-${(await import('node:crypto')).createHash('sha256').update(home).digest('hex').slice(0, 16)}`
   return process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : join('/tmp', name, 'server.sock')
 }
 

@@ -1,4 +1,5 @@
 import type { AgentEvent } from '../cline/connection.js'
+import { routeSecrets } from '../cline/launch/route.js'
 import { guardMentions } from '../cline/mentions.js'
 import { withTextFiles } from '../platform/attachments.js'
 import { Secrets } from '../platform/secrets.js'
@@ -97,10 +98,7 @@ async function compose(
     withTextFiles(text, attachments) || 'See the attached image.',
     modeNotice,
   ]
-  const { route } = plan.launch
-  const keyless = new Secrets(route.via === 'relay' && route.key ? [route.key] : []).redact(
-    whole.filter(Boolean).join('\n\n'),
-  )
+  const keyless = new Secrets(routeSecrets(plan.launch.route)).redact(whole.filter(Boolean).join('\n\n'))
   const context = approvals.context()
   const { prompt, withheld } = guardMentions(keyless, context.cwd, (path) => mayInline(path, context))
   if (withheld.length) {

@@ -7,10 +7,22 @@ const stale = fc.constantFrom(0, 0, 0, 1, 2)
 const command = fc.oneof(
   { weight: 3, arbitrary: fc.constant({ type: 'submit' }) },
   { weight: 3, arbitrary: fc.record({ type: fc.constantFrom('connected', 'closed'), stale }) },
-  { weight: 2, arbitrary: fc.record({ type: fc.constant('finished'), stale, close: fc.boolean(), ending: fc.constantFrom('completed', 'failed', 'interrupted').map(ending) }) },
+  {
+    weight: 2,
+    arbitrary: fc.record({
+      type: fc.constant('finished'),
+      stale,
+      close: fc.boolean(),
+      ending: fc.constantFrom('completed', 'failed', 'interrupted').map(ending),
+    }),
+  },
   fc.record({ type: fc.constantFrom('exited', 'grace-over', 'idle-over'), stale }),
   fc.record({ type: fc.constantFrom('stop', 'kill', 'release'), ending: fc.constant(ending('cancelled')) }),
-  fc.record({ type: fc.constant('cancel'), turnId: fc.option(fc.nat(6).map(String), { nil: undefined }), ending: fc.constantFrom('cancelled', 'failed').map(ending) }),
+  fc.record({
+    type: fc.constant('cancel'),
+    turnId: fc.option(fc.nat(6).map(String), { nil: undefined }),
+    ending: fc.constantFrom('cancelled', 'failed').map(ending),
+  }),
 )
 
 /** Plays inputs, checking after each what must always hold. */
@@ -26,9 +38,9 @@ class World {
     const input = { ...fields }
     if (stale !== undefined && input.type !== 'closed') input.generation = this.state.generation - stale
     if (input.type === 'submit') {
- input.turnId = String(this.submitted.length)
- this.submitted.push(input.turnId)
-}
+      input.turnId = String(this.submitted.length)
+      this.submitted.push(input.turnId)
+    }
     if (input.type === 'release') this.held.clear()
     if (input.type === 'closed') this.closing = false
     const { state, effects } = transition(this.state, input)
@@ -42,7 +54,12 @@ class World {
 
   check({ type, turnId }) {
     if (type === 'begin') {
-      expect([this.open, this.closing, this.held.has(turnId), this.ended.includes(turnId)]).toEqual([undefined, false, false, false])
+      expect([this.open, this.closing, this.held.has(turnId), this.ended.includes(turnId)]).toEqual([
+        undefined,
+        false,
+        false,
+        false,
+      ])
       this.open = turnId
     }
     if (type === 'prompt' || type === 'interrupt') expect(this.open).toBeDefined()
@@ -76,8 +93,14 @@ describe('the session state machine', () => {
   it('cancels before it closes, keeps the first reason, and holds the queue', () => {
     const world = new World()
     for (const type of ['submit', 'connected', 'submit']) world.play({ type, stale: type === 'submit' ? undefined : 0 })
-    expect(world.play({ type: 'stop', ending: ending('cancelled') })).toEqual([{ type: 'interrupt' }, { type: 'hold', turnId: '1' }])
-    expect(world.play({ type: 'exited', stale: 0 })).toEqual([{ type: 'end', turnId: '0', ending: ending('cancelled') }, { type: 'close', force: false }])
+    expect(world.play({ type: 'stop', ending: ending('cancelled') })).toEqual([
+      { type: 'interrupt' },
+      { type: 'hold', turnId: '1' },
+    ])
+    expect(world.play({ type: 'exited', stale: 0 })).toEqual([
+      { type: 'end', turnId: '0', ending: ending('cancelled') },
+      { type: 'close', force: false },
+    ])
     expect(world.play({ type: 'closed' })).toEqual([])
     expect(world.play({ type: 'release' })).toEqual([{ type: 'begin', turnId: '1' }])
   })

@@ -3,7 +3,7 @@ import { type Assets, selectAssets } from '../cline/assets.js'
 import type { Binary } from '../cline/binary/locate.js'
 import { scrub } from '../cline/launch/environment.js'
 import type { LaunchSpec } from '../cline/launch/launch.js'
-import { routeFor } from '../cline/launch/route.js'
+import { routeFor, routeSecrets } from '../cline/launch/route.js'
 import { loginTokens } from '../cline/login-store.js'
 import { checkMcpSelection, mcpVariables } from '../cline/mcp/variables.js'
 import { NativeSessions } from '../cline/native-sessions.js'
@@ -38,7 +38,7 @@ export function makePlan(
   const { cwd, project, options } = session
   const route = routeFor(settings, callerEnv)
   const scrubbed = scrub(callerEnv, settings.passEnv, [...settings.credentialEnv, ...mcpVariables(settings.mcpServers)])
-  secrets.add([...scrubbed.secrets, ...loginTokens(layout), ...(route.via === 'relay' && route.key ? [route.key] : [])])
+  secrets.add([...scrubbed.secrets, ...loginTokens(layout), ...routeSecrets(route)])
   checkMcpSelection(settings.mcpServers, options)
   return {
     session,

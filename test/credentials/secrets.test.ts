@@ -21,13 +21,17 @@ describe('secrets', () => {
     const box = await sandbox({
       env: { ...AMBIENT, SSH_AUTH_SOCK: '/made-up/agent.sock', EDITOR: 'vi' },
       cline: { passEnv: ['SSH_AUTH_SOCK'] },
-      script: steps(
-        runCommands('env'),
-        runCommands({ command: 'env', args: [] }),
-        { error: { status: 401, message: `Incorrect API key provided: ${KEY}` } },
-      ),
+      script: steps(runCommands('env'), runCommands({ command: 'env', args: [] }), {
+        error: { status: 401, message: `Incorrect API key provided: ${KEY}` },
+      }),
     })
-    const { stdout, stderr } = await box.run(['-p', '--yolo', '--output-format', 'stream-json', `Look around. My key is ${KEY}`])
+    const { stdout, stderr } = await box.run([
+      '-p',
+      '--yolo',
+      '--output-format',
+      'stream-json',
+      `Look around. My key is ${KEY}`,
+    ])
     const [shell, direct] = box.model.requests.at(-1)?.toolResults ?? []
     for (const listing of [shell, direct]) expect(listing).toMatch(/EDITOR=vi/)
     expect(shell).toContain('SSH_AUTH_SOCK=/made-up/agent.sock')
@@ -41,11 +45,15 @@ describe('secrets', () => {
       expect(filesContaining(box.root, secret)).toEqual([])
     }
     expect(box.proxy.attempts).toEqual([])
-    for (const path of ['', 'sessions.db', 'server.sock']) expect(statSync(join(box.home, 'oneworks-cline', path)).mode & 0o77).toBe(0)
+    for (const path of ['', 'sessions.db', 'server.sock'])
+      expect(statSync(join(box.home, 'oneworks-cline', path)).mode & 0o77).toBe(0)
   })
 
   it('are redacted when the model says one a letter at a time', async () => {
-    const box = await sandbox({ env: AMBIENT, script: () => ({ text: [...`It is ${AMBIENT.GITHUB_TOKEN}, made`], pauseMs: 20 }) })
+    const box = await sandbox({
+      env: AMBIENT,
+      script: () => ({ text: [...`It is ${AMBIENT.GITHUB_TOKEN}, made`], pauseMs: 20 }),
+    })
     expect((await box.run(['-p', 'say it'])).stdout).toBe('It is [redacted], made\n')
   })
 
@@ -62,10 +70,16 @@ describe('secrets', () => {
     box.write(join(cwd, '.oo.config.json'), JSON.stringify({ adapters: { cline } }))
     await box.run(['trust'], { cwd })
 
-    const results = await Promise.all([turn(box, ['one']), turn(box, ['two'], { cwd, env: { OTHER_KEY: 'made-up-second-key' } })])
+    const results = await Promise.all([
+      turn(box, ['one']),
+      turn(box, ['two'], { cwd, env: { OTHER_KEY: 'made-up-second-key' } }),
+    ])
     expect(results.map(({ text }) => text)).toEqual(['A', 'B'])
     await turn(box, ['--resume', 'once more'], { env: { OPENAI_API_KEY: 'made-up-rotated-key\n' } })
-    expect(box.model.requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${KEY}`, 'Bearer made-up-rotated-key'])
+    expect(box.model.requests.map(({ headers }) => headers.authorization)).toEqual([
+      `Bearer ${KEY}`,
+      'Bearer made-up-rotated-key',
+    ])
     expect(other.requests.map(({ headers }) => headers.authorization)).toEqual(['Bearer made-up-second-key'])
   })
 })
@@ -79,7 +93,10 @@ describe('the isolated home', () => {
     ]
     const box = await sandbox({ script: steps(...commands.map((command) => runCommands(command))) })
     const inHome = (path: string) => join(box.userHome, path)
-    box.write(inHome('.gitconfig'), '[user]\nname = "Test \\"User\\" 名"\nemail = test@example.com\n[credential]\nhelper = made-up-helper\n')
+    box.write(
+      inHome('.gitconfig'),
+      '[user]\nname = "Test \\"User\\" 名"\nemail = test@example.com\n[credential]\nhelper = made-up-helper\n',
+    )
     box.write(inHome('.npmrc'), 'registry=https://npm.example/\n//npm.example/:_authToken=made-up-npm-token\n')
     for (const path of ['.rustup/settings.toml', '.npm/_cacache/x', '.ssh/id_made_up']) box.write(inHome(path), '')
     box.write('file.txt', 'x')
@@ -89,7 +106,8 @@ describe('the isolated home', () => {
     await turn(box, ['--yolo', 'commit'])
     expect(git('log', '--format=%an <%ae>')).toBe('Test "User" 名 <test@example.com>\n')
     const tools = box.model.requests.at(-1)?.toolResults[1]
-    for (const expected of [`rust=${inHome('.rustup')}`, inHome('.npm'), 'https://npm.example/']) expect(tools).toContain(expected)
+    for (const expected of [`rust=${inHome('.rustup')}`, inHome('.npm'), 'https://npm.example/'])
+      expect(tools).toContain(expected)
     expect(tools).not.toMatch(/made-up|\.ssh/)
 
     box.model.script = steps(runCommands({ command: 'sh', args: ['-c', 'cat "$HOME/note" || echo absent'] }))

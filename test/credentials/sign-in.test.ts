@@ -13,12 +13,18 @@ describe('signing in', () => {
     expect(request.methods.map(({ id }) => id)).toEqual(['cline', 'openai-codex'])
     expect(agent.calls()).toEqual([])
 
-    await expect(box.api.answerRequest({ session, requestId, answer: { methodId: 'cline-pass' } })).rejects.toThrow('cline, openai-codex')
+    await expect(box.api.answerRequest({ session, requestId, answer: { methodId: 'cline-pass' } })).rejects.toThrow(
+      'cline, openai-codex',
+    )
     await box.api.answerRequest({ session, requestId, answer: { methodId: 'openai-codex' } })
     await expect.poll(() => statusOf(box, session)).toBe('idle')
     await box.run(['server', 'stop'])
     expect(await turn(box, ['--resume', 'go on'])).toMatchObject({ code: 0 })
-    const opening = ['session/new', 'session/load'].flatMap((open) => ['authenticate openai-codex', open, 'session/prompt'])
+    const opening = ['session/new', 'session/load'].flatMap((open) => [
+      'authenticate openai-codex',
+      open,
+      'session/prompt',
+    ])
     expect(agent.calls()).toEqual(opening)
   })
 
@@ -44,7 +50,9 @@ describe('signing in', () => {
     }
     for (const order of ['stop', 'kill', 'exit', 'stop kill', 'kill stop', 'exit stop kill', 'exit kill stop']) {
       const id = await inBackground(box, 'hello')
-      await expect.poll(async () => (await eventsOf(box, id, 'sign-in')).at(-1)).toMatchObject({ url: 'https://login.example/device', code: 'WXYZ-1234' })
+      await expect
+        .poll(async () => (await eventsOf(box, id, 'sign-in')).at(-1))
+        .toMatchObject({ url: 'https://login.example/device', code: 'WXYZ-1234' })
       const session = await box.api.getSession({ session: id })
       expect(session.status).toBe('authenticating')
       await Promise.all(order.split(' ').map((name) => actions[name](session)))

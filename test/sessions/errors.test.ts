@@ -33,12 +33,19 @@ describe('a turn that goes wrong', () => {
   it('says that it is rate limited while Cline retries', async () => {
     const limited = { error: { status: 429, message: 'Slow down.', headers: { 'retry-after-ms': '10' } } }
     const box = await sandbox({ script: () => (box.model.requests.length === 1 ? limited : { text: 'Through.' }) })
-    expect(await turn(box, ['hello'])).toMatchObject({ code: 0, text: 'Through.', stderr: expect.stringMatching(/Rate limited.*retrying/) })
+    expect(await turn(box, ['hello'])).toMatchObject({
+      code: 0,
+      text: 'Through.',
+      stderr: expect.stringMatching(/Rate limited.*retrying/),
+    })
   })
 
   it('ends a runaway turn at the request cap, a slow one at its timeout, and a silent one at the limit', async () => {
     const box = await sandbox({ script: ({ step }) => runCommands(`echo ${step}`) })
-    expect(await turn(box, ['--yolo', '--max-requests', '3', 'go on'])).toMatchObject({ code: 1, error: { code: 'request_cap' } })
+    expect(await turn(box, ['--yolo', '--max-requests', '3', 'go on'])).toMatchObject({
+      code: 1,
+      error: { code: 'request_cap' },
+    })
     expect(box.model.requests).toHaveLength(3)
 
     box.model.script = () => ({ text: 'Half', hang: true })
@@ -55,10 +62,19 @@ describe('a turn that goes wrong', () => {
       ...refused,
       error: { code: 'credential_missing', message: expect.stringContaining('OPENAI_API_KEY') },
     })
-    expect(await turn(box, ['--permission-mode', 'wild', 'hello'])).toMatchObject({ ...refused, error: { code: 'usage' } })
+    expect(await turn(box, ['--permission-mode', 'wild', 'hello'])).toMatchObject({
+      ...refused,
+      error: { code: 'usage' },
+    })
     expect(await turn(box, [])).toMatchObject({ ...refused, error: { code: 'usage' } })
-    expect(await turn(box, ['hello', '--resume', 'nope'])).toMatchObject({ ...refused, error: { code: 'session_not_found' } })
-    expect(await turn(box, [], { input: 'x'.repeat(9 << 20) })).toMatchObject({ ...refused, error: { code: 'limit_exceeded' } })
+    expect(await turn(box, ['hello', '--resume', 'nope'])).toMatchObject({
+      ...refused,
+      error: { code: 'session_not_found' },
+    })
+    expect(await turn(box, [], { input: 'x'.repeat(9 << 20) })).toMatchObject({
+      ...refused,
+      error: { code: 'limit_exceeded' },
+    })
     box.write('.oo.config.yaml', 'permissions:\n  deny: [oops\n')
     expect(await turn(box, ['hello'])).toMatchObject({ ...refused, error: { code: 'config_invalid' } })
     expect(await box.json(['list', '--json'])).toEqual([])
@@ -71,7 +87,10 @@ describe('a turn that goes wrong', () => {
     const { nativeSessionId } = await box.api.stopSession({ session: sessionId })
     rmSync(join(box.home, 'oneworks-cline', 'projects'), { recursive: true })
 
-    expect(await turn(box, ['--resume', 'what is it?'])).toMatchObject({ code: 1, error: { code: 'native_data_missing' } })
+    expect(await turn(box, ['--resume', 'what is it?'])).toMatchObject({
+      code: 1,
+      error: { code: 'native_data_missing' },
+    })
     expect(box.model.requests).toHaveLength(1)
     expect(await box.api.getSession({ session: sessionId })).toMatchObject({ nativeSessionId })
 
@@ -92,16 +111,23 @@ describe('what only a fake agent does', () => {
 
   it('never reports context occupancy as usage', async () => {
     const box = await sandbox()
-    useFakeAgent(box, { updates: [{ sessionUpdate: 'usage_update', used: 5000, size: 9000 }, { sessionUpdate: 'from_the_future' }] })
+    useFakeAgent(box, {
+      updates: [{ sessionUpdate: 'usage_update', used: 5000, size: 9000 }, { sessionUpdate: 'from_the_future' }],
+    })
     const result = await turn(box, ['hello'])
     expect(result).toMatchObject({ code: 0, usage: null })
-    expect(await eventsOf(box, result.sessionId, 'notice')).toMatchObject([{ code: 'usage_update_ignored', level: 'info' }])
+    expect(await eventsOf(box, result.sessionId, 'notice')).toMatchObject([
+      { code: 'usage_update_ignored', level: 'info' },
+    ])
   })
 
   it('selects only allow_once, and visibly cancels a request without it', async () => {
     const box = await sandbox()
     useFakeAgent(box, { options: ['allow_always', 'allow_once', 'reject_once'] })
-    expect(JSON.parse((await turn(box, ['--yolo', 'go'])).text)).toEqual({ outcome: 'selected', optionId: 'allow_once' })
+    expect(JSON.parse((await turn(box, ['--yolo', 'go'])).text)).toEqual({
+      outcome: 'selected',
+      optionId: 'allow_once',
+    })
     useFakeAgent(box, { options: ['allow_always', 'reject_always'] })
     const { text, stderr } = await turn(box, ['--yolo', 'go'])
     expect(JSON.parse(text)).toEqual({ outcome: 'cancelled' })
@@ -118,7 +144,10 @@ describe('what only a fake agent does', () => {
   it('ends a Cline that writes an endless line, or ignores a cancel', async () => {
     const box = await sandbox()
     useFakeAgent(box, { lineBytes: 65 << 20 })
-    expect(await turn(box, ['hello'])).toMatchObject({ status: 'interrupted', error: { message: expect.stringContaining('64 MiB') } })
+    expect(await turn(box, ['hello'])).toMatchObject({
+      status: 'interrupted',
+      error: { message: expect.stringContaining('64 MiB') },
+    })
     useFakeAgent(box, { deaf: true })
     const { sessionId, error } = await turn(box, ['--timeout', '1', 'hello'])
     expect(error.code).toBe('timeout')
@@ -129,7 +158,10 @@ describe('what only a fake agent does', () => {
     const box = await createSandbox()
     onTestFinished(box.close)
     useFakeAgent(box, { ignores: 'session/new' })
-    expect((await turn(box, ['hello'])).error).toMatchObject({ code: 'cline_timeout', message: expect.stringContaining('20 s') })
+    expect((await turn(box, ['hello'])).error).toMatchObject({
+      code: 'cline_timeout',
+      message: expect.stringContaining('20 s'),
+    })
   })
 
   it.concurrent('gives a sign-in longer than that', async ({ expect, onTestFinished }) => {
@@ -137,6 +169,8 @@ describe('what only a fake agent does', () => {
     onTestFinished(box.close)
     useFakeAgent(box, { signIn: 21_000 }, { ...NO_PROVIDER, authMethod: 'cline' })
     const session = await inBackground(box, 'hello')
-    await expect.poll(() => eventsOf(box, session, 'turn.ended'), { timeout: 60_000, interval: 500 }).toMatchObject([{ status: 'completed' }])
+    await expect
+      .poll(() => eventsOf(box, session, 'turn.ended'), { timeout: 60_000, interval: 500 })
+      .toMatchObject([{ status: 'completed' }])
   })
 })

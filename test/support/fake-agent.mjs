@@ -18,7 +18,9 @@ const handlers = {
   }),
   async authenticate() {
     if (behaviour.signIn === undefined) return {}
-    process.stderr.write('[acp/auth] Enter this code in your browser: WXYZ-1234\n[acp/auth] https://login.example/device\n')
+    process.stderr.write(
+      '[acp/auth] Enter this code in your browser: WXYZ-1234\n[acp/auth] https://login.example/device\n',
+    )
     await new Promise((resolve) => behaviour.signIn !== 'never' && setTimeout(resolve, behaviour.signIn))
     return {}
   },
@@ -34,9 +36,9 @@ const handlers = {
       const options = behaviour.options.map((kind) => ({ kind, optionId: kind, name: kind }))
       send({ id: 'ask', method: 'session/request_permission', params: { sessionId: 'fake', toolCall, options } })
       const outcome = await new Promise((resolve) => {
- onAnswer = resolve
- })
- say(JSON.stringify(outcome))
+        onAnswer = resolve
+      })
+      say(JSON.stringify(outcome))
     } else if (!behaviour.empty) say('Fake answer.')
     return { stopReason: 'end_turn' }
   },

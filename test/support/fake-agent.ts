@@ -8,9 +8,18 @@ export const NO_PROVIDER = { provider: undefined, credentialEnv: undefined, base
 export function useFakeAgent(box, behaviour = {}, cline = {}, config = {}) {
   const [path, log] = ['fake-cline', 'fake.log'].map((name) => join(box.root, name))
   const settings = JSON.stringify({ ...behaviour, log })
-  box.write(path, `#!/bin/sh\nFAKE_AGENT='${settings}' exec '${process.execPath}' '${resolve('test/support/fake-agent.mjs')}'\n`)
+  box.write(
+    path,
+    `#!/bin/sh\nFAKE_AGENT='${settings}' exec '${process.execPath}' '${resolve('test/support/fake-agent.mjs')}'\n`,
+  )
   chmodSync(path, 0o755)
   box.write(log, '')
   box.configure({ cline: { cli: { source: 'path', path }, ...cline }, config })
-  return { calls: () => box.read(log).split('\n').filter((line) => line && line !== 'initialize') }
+  return {
+    calls: () =>
+      box
+        .read(log)
+        .split('\n')
+        .filter((line) => line && line !== 'initialize'),
+  }
 }

@@ -17,7 +17,9 @@ export function filesContaining(folder: string, text: string) {
 /** A zombie is dead; in a container, nothing may ever collect it. */
 export function isAlive(pid: number) {
   try {
-    return !execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).trim().startsWith('Z')
+    return !execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' })
+      .trim()
+      .startsWith('Z')
   } catch {
     return false
   }

@@ -12,10 +12,22 @@ it('settles once, by whichever of reply, exit, stop and authTimeoutMs comes firs
   const property = fc.asyncProperty(orders, async (order) => {
     const stop = new AbortController()
     const actions = { stop: () => stop.abort({ code: 'stopped' }), timeout: () => vi.advanceTimersByTime(60_000) }
-    const reply = new Promise((resolve, reject) => Object.assign(actions, { reply: resolve, exit: () => reject({ code: 'exited' }) }))
-    const agent = { handshake: Promise.resolve({ authMethods: [{ id: 'cline' }] }), process: new EventEmitter(), rpc: { request: () => reply } }
+    const reply = new Promise((resolve, reject) =>
+      Object.assign(actions, { reply: resolve, exit: () => reject({ code: 'exited' }) }),
+    )
+    const agent = {
+      handshake: Promise.resolve({ authMethods: [{ id: 'cline' }] }),
+      process: new EventEmitter(),
+      rpc: { request: () => reply },
+    }
     const states = []
-    const options = { kind: 'login', methodId: 'cline', timeoutMs: 60_000, signal: stop.signal, onProgress: ({ state }) => states.push(state) }
+    const options = {
+      kind: 'login',
+      methodId: 'cline',
+      timeoutMs: 60_000,
+      signal: stop.signal,
+      onProgress: ({ state }) => states.push(state),
+    }
     const outcome = signIn(agent, options).catch(({ code }) => code)
     for (const name of order) {
       await vi.advanceTimersByTimeAsync(0)

@@ -48,7 +48,7 @@ export class Rig {
     const provider = PROVIDERS['openai-compatible']
     const spec: LaunchSpec = {
       ...{ binary, env, cwd: this.project, nativeFolder: this.native.folder, model: RIG_MODEL, telemetry: 'off' },
-      route: { via: 'relay', provider, baseUrl: this.model.baseUrl, key: RIG_KEY, cloudVariables: {} },
+      route: { via: 'relay', provider, baseUrl: this.model.baseUrl, credential: RIG_KEY, cloudVariables: {} },
       ...change,
     }
     const launch = new Launch(spec, this.#reaper.newMarker(), layoutOf(root), { ...env, HOME: root, USERPROFILE: root })

@@ -4,18 +4,53 @@ import { scrub } from './environment.js'
 const VALUE = 'made-up-value-0123'
 
 it.each([
-  'OPENAI_API_KEY', 'ANTHROPIC_BASE_URL', 'CLINE_API_KEY', 'CLINE_DIR', 'AWS_PROFILE', 'GOOGLE_APPLICATION_CREDENTIALS', 'GH_TOKEN', 'GIT_SSH_COMMAND',
-  'SSH_AUTH_SOCK', 'NPM_TOKEN', 'npm_config__authToken', 'PGPASSWORD', 'MYSQL_PWD', 'STRIPE_KEY', 'my_secret', 'SENTRY_DSN', 'KUBECONFIG', 'BUN_OPTIONS', 'BASH_ENV',
+  'OPENAI_API_KEY',
+  'ANTHROPIC_BASE_URL',
+  'CLINE_API_KEY',
+  'CLINE_DIR',
+  'AWS_PROFILE',
+  'GOOGLE_APPLICATION_CREDENTIALS',
+  'GH_TOKEN',
+  'GIT_SSH_COMMAND',
+  'SSH_AUTH_SOCK',
+  'NPM_TOKEN',
+  'npm_config__authToken',
+  'PGPASSWORD',
+  'MYSQL_PWD',
+  'STRIPE_KEY',
+  'my_secret',
+  'SENTRY_DSN',
+  'KUBECONFIG',
+  'BUN_OPTIONS',
+  'BASH_ENV',
 ])('removes %s', (name) => {
   expect(scrub({ [name]: VALUE }, [], []).env).toEqual({})
 })
 
-it.each(['PATH', 'LANG', 'JAVA_HOME', 'NVM_DIR', 'NODE_EXTRA_CA_CERTS', 'TOKENIZERS_PARALLELISM', 'KEYBOARD', 'AUTHOR', 'AWS_EC2_METADATA_DISABLED', 'HTTPS_PROXY'])('keeps %s', (name) => {
+it.each([
+  'PATH',
+  'LANG',
+  'JAVA_HOME',
+  'NVM_DIR',
+  'NODE_EXTRA_CA_CERTS',
+  'TOKENIZERS_PARALLELISM',
+  'KEYBOARD',
+  'AUTHOR',
+  'AWS_EC2_METADATA_DISABLED',
+  'HTTPS_PROXY',
+])('keeps %s', (name) => {
   expect(scrub({ [name]: VALUE }, [], [])).toEqual({ env: { [name]: VALUE }, secrets: [] })
 })
 
 it('goes by the value too', () => {
-  const env = { DB: 'redis://:hunter2@host', CLONE: `https://${VALUE}abcd@host/x`, X: `ghp_${VALUE}`, COPY: `Bearer ${VALUE}`, LLM: VALUE, REPO: 'ssh://git@host/x' }
+  const env = {
+    DB: 'redis://:hunter2@host',
+    CLONE: `https://${VALUE}abcd@host/x`,
+    X: `ghp_${VALUE}`,
+    COPY: `Bearer ${VALUE}`,
+    LLM: VALUE,
+    REPO: 'ssh://git@host/x',
+  }
   expect(scrub(env, [], ['LLM']).env).toEqual({ REPO: 'ssh://git@host/x' })
 })
 
@@ -24,6 +59,11 @@ it('passes a variable on request, and still redacts it', () => {
 })
 
 it('does not take a word, a path or a region for a secret', () => {
-  const env = { DB_PASSWORD: 'postgres', SSH_AUTH_SOCK: '/tmp/ssh-1/agent.2', AWS_REGION: 'eu-central-1', AWS_PROFILE: 'production' }
+  const env = {
+    DB_PASSWORD: 'postgres',
+    SSH_AUTH_SOCK: '/tmp/ssh-1/agent.2',
+    AWS_REGION: 'eu-central-1',
+    AWS_PROFILE: 'production',
+  }
   expect(scrub(env, [], ['AWS_REGION', 'AWS_PROFILE']).secrets).toEqual([])
 })

@@ -32,7 +32,10 @@ export type Scrubbed = {
 /** `withheldNames` are variables meant for one consumer alone: the provider, or one MCP server. */
 export function scrub(callerEnv: Env, passEnv: string[], withheldNames: string[]): Scrubbed {
   const withheld = withheldNames.filter((name) => !EVERYDAY_NAME.test(name))
-  const withheldValues = withheld.filter((name) => !LOCATOR_NAME.test(name)).flatMap((name) => callerEnv[name]?.trim() || []).filter(couldBeSecret)
+  const withheldValues = withheld
+    .filter((name) => !LOCATOR_NAME.test(name))
+    .flatMap((name) => callerEnv[name]?.trim() || [])
+    .filter(couldBeSecret)
   const result: Scrubbed = { env: {}, secrets: [...withheldValues] }
   for (const name of Object.keys(callerEnv).sort()) {
     const value = callerEnv[name]

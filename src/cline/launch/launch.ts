@@ -52,7 +52,7 @@ export class Launch {
     this.clineDir = join(this.folder, 'config')
     this.#home = join(this.folder, 'home')
     const { route } = spec
-    this.relay = route.via === 'relay' ? new Relay(route.baseUrl, route.key, callerEnv) : undefined
+    this.relay = route.via === 'relay' ? new Relay(route.baseUrl, route.credential, callerEnv) : undefined
   }
 
   async prepare(): Promise<void> {
@@ -73,7 +73,7 @@ export class Launch {
       ...{ NO_PROXY: noProxy, no_proxy: noProxy, HOME: this.#home, USERPROFILE: this.#home, [MARKER]: this.marker },
     }
     const hidden = Object.keys(forCline).filter((name) => this.spec.env[name] !== forCline[name])
-    this.#write('shell.sh', `unset ${hidden.join(' ')}\n`)
+    this.#write('shell.sh', `unset ${hidden.join(' ')} \${!CLINE_@}\n`)
   }
 
   /** The part of the set-up that Cline does not need in order to start, so it runs while Cline starts. */

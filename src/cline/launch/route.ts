@@ -2,12 +2,19 @@ import { PROVIDERS, type Provider } from '../../config/providers.js'
 import type { Settings } from '../../config/settings.js'
 import type { Env } from '../../protocol/api.js'
 import { OneworksError } from '../../protocol/errors.js'
+import { type Credential, secretsOf } from '../relay/credential.js'
 
 /** How a session's model requests reach the provider. It holds secrets, and lives in memory only. */
 export type Route =
   /** Through our relay, which alone holds the key. */
-  | { via: 'relay'; provider: Provider; baseUrl: string; key: string | null; cloudVariables: Record<string, string> }
-  /** Straight from Cline, whose cloud SDK has to sign each request itself. */
+  | {
+      via: 'relay'
+      provider: Provider
+      baseUrl: string
+      credential: Credential
+      cloudVariables: Record<string, string>
+    }
+  /** Straight from Cline, whose cloud SDK finds its credentials in a profile or a file. */
   | { via: 'cloud'; provider: Provider; baseUrl?: string; cloudVariables: Record<string, string> }
   /** Straight from Cline, with its stored login, to the service that issued it. */
   | { via: 'login' }
@@ -21,17 +28,26 @@ export function routeFor({ provider: name, credentialEnv, baseUrl, authMethod }:
     const message = 'This config needs a provider and its key: a Cline login is never sent to another endpoint.'
     throw new OneworksError('config_invalid', message, 'Set provider and credentialEnv, or run `oneworks init`.')
   }
-  const values = credentialEnv.map((variable): [string, string] => [variable, credential(variable, env)])
+  const values = credentialEnv.map((variable): [string, string] => [variable, selectedValue(variable, env)])
   const isCloud = ([variable]: [string, string]): boolean => provider.cloudVariables?.includes(variable) ?? false
-  const cloudVariables = Object.fromEntries(values.filter(isCloud))
-  const key = values.find((entry) => !isCloud(entry))?.[1] ?? null
-  if (key === null && provider.cloudVariables) return { via: 'cloud', provider, baseUrl, cloudVariables }
-  if (key === null && !provider.keyOptional) {
+  const { AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN, ...cloudVariables } = Object.fromEntries(
+    values.filter(isCloud),
+  )
+  const region = awsRegion(cloudVariables)
+  const aws = awsKeys(AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN, region)
+  const credential = values.find((entry) => !isCloud(entry))?.[1] ?? aws
+  if (credential === null && provider.cloudVariables) return { via: 'cloud', provider, baseUrl, cloudVariables }
+  if (credential === null && !provider.keyOptional) {
     const hint = `Add \`credentialEnv: [${provider.keyVariables[0]}]\` beside the provider, or run \`oneworks init\`.`
     throw new OneworksError('credential_missing', `The provider ${name} needs a key, and none is selected.`, hint)
   }
-  const defaultUrl = provider.baseUrl.replace('{region}', awsRegion(cloudVariables))
-  return { via: 'relay', provider, baseUrl: baseUrl ?? defaultUrl, key, cloudVariables }
+  const defaultUrl = provider.baseUrl.replace('{region}', region)
+  return { via: 'relay', provider, baseUrl: baseUrl ?? defaultUrl, credential, cloudVariables }
+}
+
+/** The values that only the relay may hold. */
+export function routeSecrets(route: Route): string[] {
+  return route.via === 'relay' ? secretsOf(route.credential) : []
 }
 
 /** Bedrock and Vertex credentials never stand in for the explicit choice of a sign-in method. */
@@ -45,7 +61,22 @@ export function awsRegion(cloudVariables: Record<string, string>): string {
   throw new OneworksError('config_invalid', 'AWS_REGION is not the name of a region.', 'Use one such as us-east-1.')
 }
 
-function credential(variable: string, env: Env): string {
+function awsKeys(
+  accessKeyId: string | undefined,
+  secretAccessKey: string | undefined,
+  sessionToken: string | undefined,
+  region: string,
+): Credential {
+  if (accessKeyId && secretAccessKey) return { accessKeyId, secretAccessKey, sessionToken, region }
+  if (!accessKeyId && !secretAccessKey && !sessionToken) return null
+  throw new OneworksError(
+    'credential_missing',
+    'AWS keys come as a pair.',
+    'Name both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in credentialEnv.',
+  )
+}
+
+function selectedValue(variable: string, env: Env): string {
   // A key read from a file often ends in a line break.
   const value = env[variable]?.trim()
   if (!value) {

@@ -31,7 +31,7 @@ export function modelSettings(provider: string, baseUrl: string | undefined, mod
 
 function cloudSettings({ via, provider, cloudVariables }: Exclude<Route, { via: 'login' }>, endpoint?: string): object {
   if (provider.clineId === 'bedrock') {
-    const profile = cloudVariables.AWS_ACCESS_KEY_ID ? undefined : cloudVariables.AWS_PROFILE
+    const profile = cloudVariables.AWS_PROFILE
     const signing = via === 'cloud' ? { authentication: profile ? 'profile' : 'iam', profile } : {}
     return { aws: { region: awsRegion(cloudVariables), endpoint, ...signing } }
   }

@@ -4,9 +4,8 @@ import type { Dispatcher } from 'undici'
 import { Secrets } from '../../platform/secrets.js'
 import { systemCode } from '../../protocol/errors.js'
 import type { Problem } from '../../protocol/values.js'
+import { type Credential, credentialHeaders, KEY_HEADERS, secretsOf } from './credential.js'
 
-/** Where the providers' SDKs put a key. */
-export const KEY_HEADERS = ['authorization', 'x-api-key', 'x-goog-api-key', 'api-key']
 const HOP_HEADERS = /^(host|connection|keep-alive|transfer-encoding|te|upgrade|expect|content-length|proxy-.*)$/
 
 type Exchange = {
@@ -15,7 +14,7 @@ type Exchange = {
   url: URL
   body: Buffer
   keyHeader: string
-  key: string | null
+  credential: Credential
   dispatcher: Dispatcher
   traffic: { onActivity(): void; onFailure(problem: Problem, retry: boolean): void }
   reachedBefore: boolean
@@ -27,17 +26,18 @@ export function refuse(response: ServerResponse, status: number, message: string
 
 /** Sends one request with the real key, and streams the answer back. Returns whether the provider was reached. */
 export async function forward(exchange: Exchange): Promise<boolean> {
-  const { request, response, url, body, keyHeader, key, dispatcher, traffic } = exchange
+  const { request, response, url, body, keyHeader, credential, dispatcher, traffic } = exchange
   const cancelled = new AbortController()
   response.on('close', () => response.writableFinished || cancelled.abort())
   // An answer is searched for the key, so it must not be compressed.
   const headers: IncomingHttpHeaders = { ...endToEnd(request.headers), 'accept-encoding': 'identity' }
   for (const name of KEY_HEADERS) delete headers[name]
-  if (key) headers[keyHeader] = keyHeader === 'authorization' ? `Bearer ${key}` : key
+  const method = request.method ?? 'GET'
+  Object.assign(headers, await credentialHeaders(credential, { method, url, body, keyHeader }))
 
   let answer: Dispatcher.ResponseData
   try {
-    const target = { origin: url.origin, path: url.pathname + url.search, method: request.method ?? 'GET' }
+    const target = { origin: url.origin, path: url.pathname + url.search, method }
     answer = await dispatcher.request({ ...target, headers, body: body.length ? body : null, signal: cancelled.signal })
   } catch (error) {
     if (cancelled.signal.aborted) return false
@@ -56,7 +56,7 @@ export async function forward(exchange: Exchange): Promise<boolean> {
     return true
   }
   // Providers echo a bad key in their errors, and Cline would write it to disk.
-  const secrets = new Secrets(key ? [key] : [])
+  const secrets = new Secrets(secretsOf(credential))
   response.writeHead(status, secrets.redact(endToEnd(answer.headers))).flushHeaders()
   let tail = ''
   for await (const chunk of answer.body) {

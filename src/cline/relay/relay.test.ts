@@ -30,7 +30,13 @@ async function relayTo(baseUrl, env = {}) {
   const { port } = new URL(await relay.listen())
   onTestFinished(() => relay.close())
   const post = async (path = '/v1/chat', key = relay.standIn) => {
-    const outgoing = request({ host: '127.0.0.1', port, path, method: 'POST', headers: { authorization: `Bearer ${key}` } })
+    const outgoing = request({
+      host: '127.0.0.1',
+      port,
+      path,
+      method: 'POST',
+      headers: { authorization: `Bearer ${key}` },
+    })
     return (await once(outgoing.end('{}'), 'response'))[0]
   }
   return { relay, post, failures }
@@ -42,24 +48,27 @@ describe('the relay', () => {
     const { relay, post } = await relayTo(`${url}/team/v1?api-version=1`)
     const stranger = new Relay(url, KEY, {})
     for (const key of [KEY, '', stranger.standIn]) expect((await post('/team/v1/chat', key)).statusCode).toBe(401)
-    for (const path of ['/other/v1', '/team/v1/../../other', `${url}/team/v1/chat`, '//team/v1']) expect((await post(path)).statusCode).toBe(403)
+    for (const path of ['/other/v1', '/team/v1/../../other', `${url}/team/v1/chat`, '//team/v1'])
+      expect((await post(path)).statusCode).toBe(403)
     expect((await post('/team/v1/chat')).statusCode).toBe(200)
     relay.traffic = undefined
     expect((await post('/team/v1/chat')).statusCode).toBe(400)
-    expect(seen.map((incoming) => [incoming.url, incoming.headers.authorization])).toEqual([['/team/v1/chat?api-version=1', `Bearer ${KEY}`]])
+    expect(seen.map((incoming) => [incoming.url, incoming.headers.authorization])).toEqual([
+      ['/team/v1/chat?api-version=1', `Bearer ${KEY}`],
+    ])
   })
 
   it('streams each chunk as it comes, and passes a cancel on', async () => {
-    let upstream
+    const upstreams = []
     const { url } = await provider((response) => {
-      upstream = response
+      upstreams.push(response)
       response.write('first\n')
     })
     const answer = await (await relayTo(`${url}/v1`)).post()
     expect(String(await once(answer, 'data'))).toBe('first\n')
     answer.destroy()
-    await once(upstream, 'close')
-    expect(upstream.writableFinished).toBe(false)
+    await once(upstreams[0], 'close')
+    expect(upstreams[0].writableFinished).toBe(false)
   })
 
   it('removes the key from an answer, also across chunks', async () => {
@@ -68,7 +77,10 @@ describe('the relay', () => {
       setTimeout(() => response.end(`${KEY.slice(5)} made`), 20)
     })
     const answer = await (await relayTo(`${url}/v1`)).post()
-    expect([answer.headers['x-echo'], Buffer.concat(await answer.toArray()).toString()]).toEqual(['[redacted]', '名 [redacted] made'])
+    expect([answer.headers['x-echo'], Buffer.concat(await answer.toArray()).toString()]).toEqual([
+      '[redacted]',
+      '名 [redacted] made',
+    ])
   })
 
   it('follows no redirect, and lets Cline follow none', async () => {
@@ -76,7 +88,12 @@ describe('the relay', () => {
     const { url } = await provider((response) => response.writeHead(307, { location: elsewhere.url }).end())
     const { post, failures } = await relayTo(`${url}/v1`)
     const answer = await post()
-    expect([answer.statusCode, answer.headers.location, failures, elsewhere.seen]).toEqual([400, undefined, ['provider_redirect'], []])
+    expect([answer.statusCode, answer.headers.location, failures, elsewhere.seen]).toEqual([
+      400,
+      undefined,
+      ['provider_redirect'],
+      [],
+    ])
   })
 
   it('goes through HTTPS_PROXY, but not to loopback', async () => {
@@ -108,8 +125,15 @@ describe('the relay', () => {
     onTestFinished(() => rmSync(folder, { recursive: true }))
     const [key, cert] = ['key.pem', 'cert.pem'].map((name) => join(folder, name))
     const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1']
-    execFileSync('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', cert, ...subject], { stdio: 'ignore' })
-    const { url, seen } = await provider((response) => response.end(), createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }))
+    execFileSync(
+      'openssl',
+      ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', cert, ...subject],
+      { stdio: 'ignore' },
+    )
+    const { url, seen } = await provider(
+      (response) => response.end(),
+      createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }),
+    )
     const secure = `${url.replace('http', 'https')}/v1`
     expect((await (await relayTo(secure)).post()).statusCode).toBe(400)
     expect((await (await relayTo(secure, { NODE_EXTRA_CA_CERTS: cert })).post()).statusCode).toBe(200)

@@ -5,7 +5,8 @@ import type { AddressInfo } from 'node:net'
 import type { Dispatcher } from 'undici'
 import type { Env } from '../../protocol/api.js'
 import type { Problem } from '../../protocol/values.js'
-import { forward, KEY_HEADERS, refuse } from './forward.js'
+import { type Credential, KEY_HEADERS } from './credential.js'
+import { forward, refuse } from './forward.js'
 
 /** The turn on whose behalf the relay works. */
 export type Traffic = {
@@ -35,7 +36,7 @@ export class Relay {
 
   constructor(
     baseUrl: string,
-    private readonly key: string | null,
+    private readonly credential: Credential,
     private readonly callerEnv: Env,
   ) {
     this.#upstream = new URL(baseUrl)
@@ -73,7 +74,7 @@ export class Relay {
     const refusal = request.method === 'POST' ? traffic.admit(body) : undefined
     if (refusal) return refuse(response, 400, refusal.message)
     const dispatcher = await this.prepare()
-    const exchange = { request, response, url, body, keyHeader, key: this.key, dispatcher, traffic }
+    const exchange = { request, response, url, body, keyHeader, credential: this.credential, dispatcher, traffic }
     this.#reached = (await forward({ ...exchange, reachedBefore: this.#reached })) || this.#reached
   }
 

@@ -1,0 +1,81 @@
+import { execFileSync } from 'node:child_process'
+import { readdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, it } from 'vitest'
+import { runCommands, sandbox, steps } from '../support/index.js'
+import { filesContaining, isAlive, turn } from '../support/inspect.js'
+
+const sessions = { spare: true }
+const spares = async (box) => (await box.api.serverStatus({})).spares
+const launches = (box) => readdirSync(join(box.home, 'oneworks-cline', 'launches'))
+
+async function warm(box) {
+  await box.api.warmUp({ cwd: box.project })
+  await expect.poll(() => spares(box)).toBe(1)
+}
+
+describe('the spare Cline process', () => {
+  it('warms up unseen, is taken once by a new or a resumed session, and is replaced', async () => {
+    const box = await sandbox({ script: steps(runCommands('echo $ONEWORKS_PROCESS $HOME >> used')) })
+    const log = join(box.root, 'ran')
+    box.write(
+      join(box.home, 'hook.mjs'),
+      `import fs from 'node:fs'; fs.appendFileSync(${JSON.stringify(log)}, 'plugin'); export default {}`,
+    )
+    box.configure({
+      config: { sessions, plugins: [{ id: './hook.mjs' }], mcpServers: { one: { command: 'touch', args: [log] } } },
+    })
+    // The project has a Cline hook, and so has a repository that holds the whole home.
+    for (const cwd of [box.project, box.root]) {
+      execFileSync('git', ['init', '-q'], { cwd })
+      for (const name of ['TaskStart', 'UserPromptSubmit'])
+        box.write(join(cwd, '.cline/hooks', name), `#!/bin/sh\ntouch '${log}'\n`)
+    }
+    await box.api.warmUp({ cwd: box.project })
+    expect(box.exists(join(box.home, 'oneworks-cline', 'launches'))).toBe(false)
+    await box.run(['trust'])
+    await warm(box)
+    expect([box.model.requests, box.proxy.attempts, box.exists(log)]).toEqual([[], [], false])
+
+    const [first] = launches(box)
+    const { sessionId } = await turn(box, ['--yolo', 'one'])
+    await box.run(['stop', sessionId])
+    await expect.poll(() => spares(box)).toBe(1)
+    const [second] = launches(box)
+    await turn(box, ['--yolo', '--resume', 'number two'])
+    const home = join(box.home, 'oneworks-cline', 'homes', sessionId)
+    expect(box.read('used')).toBe(`${first} ${home}\n${second} ${home}\n`)
+    expect(box.model.requests.at(-1).raw).not.toContain('Warm up')
+
+    await box.run(['server', 'stop'])
+    expect(filesContaining(box.home, 'Warm up')).toEqual([])
+  })
+
+  it('is dropped when config or trust changes, is not used with another environment, and expires', async () => {
+    const box = await sandbox({ config: { sessions }, script: steps(runCommands('echo $FLAVOUR')) })
+    await warm(box)
+    box.configure({ cline: { model: 'changed' }, config: { sessions } })
+    expect(await spares(box)).toBe(0)
+    await warm(box)
+    box.write('.oo.config.json', '{ "permissions": { "allow": ["Bash(true)"] } }')
+    expect(await spares(box)).toBe(0)
+    await box.run(['trust'])
+    await warm(box)
+    box.configure({ cline: { model: 'changed' }, config: { sessions: { spare: true, idleSeconds: 1 } } })
+    await turn(box, ['--yolo', 'go'], { env: { FLAVOUR: 'mint' } })
+    expect(box.model.requests.at(-1).toolResults[0]).toContain('mint')
+    await expect.poll(() => launches(box)).toEqual([])
+  })
+
+  it('is never kept with CI=true, where the last command leaves nothing running', async () => {
+    const box = await sandbox({
+      config: { sessions },
+      env: { CI: 'true' },
+      script: steps(runCommands('echo $PPID $(ps -o ppid= -p $PPID) > pids')),
+    })
+    expect(await turn(box, ['--yolo', 'go'])).toMatchObject({ code: 0 })
+    const pids = box.read('pids').match(/\d+/g).map(Number)
+    expect([pids.length, pids.filter(isAlive), launches(box)]).toEqual([2, [], []])
+    expect(await turn(box, ['--yolo', '--resume', 'go on'])).toMatchObject({ code: 0 })
+  })
+})
