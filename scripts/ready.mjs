@@ -2,7 +2,7 @@
 // It needs only Node and npm, and writes only to stderr, since `npm pack` runs it as `prepare`.
 import { spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 
 const STAMP = '.cache/built'
@@ -30,6 +30,18 @@ function digestOfSources() {
     hash.update(`${file}\0`).update(readFileSync(file))
   }
   return hash.digest('hex')
+}
+
+/** Installing globally from a git URL, npm links the package to a temporary clone, which it then deletes. */
+function isLinkedToTemporaryClone() {
+  const { _PACOTE_NO_PREPARE_: gitUrl, npm_config_global_prefix: prefix = '' } = process.env
+  const installed = join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', 'oneworks-cline')
+  return gitUrl && existsSync(installed) && realpathSync(installed) === realpathSync('.')
+}
+
+if (isLinkedToTemporaryClone()) {
+  console.error('npm would leave a broken link. Run the same command again with --install-links.')
+  process.exit(1)
 }
 
 if (!isInstalled()) {
