@@ -10,7 +10,9 @@ import { eventsOf, filesContaining, inBackground, isAlive, statusOf, turn } from
 
 describe('one owner', () => {
   it('twenty racing commands start one server, and racing resumes one Cline', async () => {
-    const box = await sandbox({ script: steps(runCommands('echo $PPID >> clines')) })
+    const box = await sandbox({
+      script: (request) => steps(runCommands(`echo $PPID >> clines # ${request.raw.length}`))(request),
+    })
     const results = await Promise.all(Array.from({ length: 20 }, () => box.run(['list', '--json'])))
     expect(new Set(results.map(({ code, stdout }) => `${code} ${stdout}`))).toEqual(new Set(['0 []\n']))
 
@@ -20,7 +22,7 @@ describe('one owner', () => {
     const resumes = await Promise.all(
       [1, 2, 3, 4, 5].map((n) => turn(box, ['--yolo', '--resume', sessionId, `race-${n}`])),
     )
-    expect(resumes.map(({ code }) => code)).toEqual([0, 0, 0, 0, 0])
+    expect(resumes.map(({ error }) => error)).toEqual(Array(5).fill(null))
     expect(new Set(box.read('clines').trim().split('\n')).size).toBe(1)
     expect(box.model.requests.at(-1).raw.match(/race-\d/g)).toHaveLength(5)
   })

@@ -20,7 +20,7 @@ describe('the spare Cline process', () => {
     const log = join(box.root, 'ran')
     box.write(
       join(box.home, 'hook.mjs'),
-      `import fs from 'node:fs'; fs.appendFileSync(${JSON.stringify(log)}, 'plugin'); export default {}`,
+      `import fs from 'node:fs'; fs.appendFileSync(${JSON.stringify(log)}, 'plugin'); export default { Stop() {} }`,
     )
     box.configure({
       config: { sessions, plugins: [{ id: './hook.mjs' }], mcpServers: { one: { command: 'touch', args: [log] } } },
@@ -38,7 +38,8 @@ describe('the spare Cline process', () => {
     expect([box.model.requests, box.proxy.attempts, box.exists(log)]).toEqual([[], [], false])
 
     const [first] = launches(box)
-    const { sessionId } = await turn(box, ['--yolo', 'one'])
+    const { sessionId, error } = await turn(box, ['--yolo', 'one'])
+    expect(error).toBeNull()
     await box.run(['stop', sessionId])
     await expect.poll(() => spares(box)).toBe(1)
     const [second] = launches(box)
