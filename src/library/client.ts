@@ -1,0 +1,99 @@
+import { resolve } from 'node:path'
+import type { HostApi, Input } from '../protocol/api.js'
+import { OneworksError } from '../protocol/errors.js'
+import type { HistoryList, ImportResult, SearchHit } from '../protocol/history.js'
+import type { Session as SessionInfo, SessionOptions } from '../protocol/values.js'
+import { Session } from './session.js'
+
+export type OpenOptions = SessionOptions & { name?: string; cwd?: string }
+export type Scope = { allProjects?: boolean; limit?: number }
+export type HistoryOptions<N extends 'listHistory' | 'importHistory'> = Omit<Input<N>, 'cwd'>
+
+/** What `connect` and `createHost` both return. Every failure is an `OneworksError`. */
+export class Oneworks {
+  /** Every operation of the HTTP API that concerns sessions, for what the methods here leave out. */
+  readonly api: HostApi
+  readonly #cwd: string
+  readonly #closed = new AbortController()
+  readonly #release: () => Promise<void>
+  #released: Promise<void> | undefined
+
+  /** Made by `connect` and `createHost`. */
+  constructor(api: HostApi, cwd: string, release: () => Promise<void>) {
+    this.api = refuseAfter(this.#closed.signal, api)
+    this.#cwd = resolve(cwd)
+    this.#release = release
+  }
+
+  create(options: OpenOptions = {}): Promise<Session> {
+    return this.#open(options)
+  }
+
+  /** `session` is an id, a unique prefix of one, or a name. Omitted: the project's latest. */
+  resume(session?: string, options: OpenOptions = {}): Promise<Session> {
+    return this.#open({ ...options, resume: session ?? true })
+  }
+
+  /** Like `resume`, but continues a copy. */
+  fork(session?: string, options: OpenOptions = {}): Promise<Session> {
+    return this.#open({ ...options, fork: session ?? true })
+  }
+
+  /** Newest first. */
+  async list({ allProjects, ...filter }: Scope & { running?: boolean } = {}): Promise<SessionInfo[]> {
+    return this.api.listSessions({ ...filter, cwd: allProjects ? undefined : this.#cwd })
+  }
+
+  async search(text: string, { allProjects, limit }: Scope = {}): Promise<SearchHit[]> {
+    return this.api.search({ text, limit, cwd: allProjects ? undefined : this.#cwd })
+  }
+
+  /** Previews the sessions in Cline's own history. */
+  async listHistory(options: HistoryOptions<'listHistory'> = {}): Promise<HistoryList> {
+    return this.api.listHistory({ ...options, ...this.#source(options) })
+  }
+
+  /** Imports the sessions that `nativeSessionIds` names, or all that `listHistory` would show. */
+  async importHistory(options: HistoryOptions<'importHistory'> = {}): Promise<ImportResult> {
+    for await (const update of this.api.importHistory({ ...options, ...this.#source(options) }, this.#closed.signal)) {
+      if (update.type === 'result') return update.result
+    }
+    throw closedError()
+  }
+
+  /** Cancels the turns that this client started and ends its streams, so that the process can exit. */
+  close(): Promise<void> {
+    this.#closed.abort()
+    this.#released ??= this.#release()
+    return this.#released
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
+  }
+
+  #source({ source }: { source?: string }): { cwd: string; source?: string } {
+    return { cwd: this.#cwd, source: source && resolve(this.#cwd, source) }
+  }
+
+  async #open(input: Partial<Input<'openSession'>>): Promise<Session> {
+    const { id } = await this.api.openSession({ ...input, cwd: resolve(this.#cwd, input.cwd ?? '') })
+    return new Session(id, this.api, this.#closed.signal)
+  }
+}
+
+/** A call after `close` would otherwise start the server again, or reach a closed database. */
+function refuseAfter(closed: AbortSignal, api: HostApi): HostApi {
+  const guarded = Object.entries<(...args: never[]) => unknown>(api).map(([name, operation]) => [
+    name,
+    (...args: never[]) => {
+      if (closed.aborted) throw closedError()
+      return operation(...args)
+    },
+  ])
+  return Object.fromEntries(guarded)
+}
+
+function closedError(): OneworksError {
+  return new OneworksError('closed', 'This client has been closed.', 'Make another with connect() or createHost().')
+}
