@@ -1,5 +1,5 @@
 import { Markdown, type MarkdownTheme, setCapabilities } from '@earendil-works/pi-tui'
-import { Lexer } from 'marked'
+import { Lexer, Tokenizer } from 'marked'
 import { accent, block, bold, dim, italic, plain, printable, strikethrough, underline } from './text.js'
 
 const THEME: MarkdownTheme = {
@@ -24,6 +24,9 @@ const LONGEST_BLOCK = 10_000
 /** Quotes and lists nested this deep leave no room for text, and parse slowly. */
 const DEEP_NESTING = /^(?: *(?:>|[-+*] |\d+[.)] )){12}/m
 
+/** A link definition is a block like any other: the text that refers to it has already been printed. */
+const tokenizer = Object.assign(new Tokenizer(), { def: () => undefined })
+
 // A link shows its address, so that its text cannot stand for another.
 setCapabilities({ images: null, trueColor: false, hyperlinks: false })
 
@@ -32,7 +35,7 @@ export function splitBlocks(text: string): string[] {
   if (DEEP_NESTING.test(text)) return [text]
   const starts: number[] = []
   let position = 0
-  for (const { type, raw } of new Lexer().blockTokens(text, [])) {
+  for (const { type, raw } of new Lexer({ gfm: true, tokenizer }).blockTokens(text, [])) {
     const start = text.indexOf(raw, position)
     if (start < 0) break
     if (type !== 'space') starts.push(starts.length ? start : 0)
@@ -45,7 +48,7 @@ export function splitBlocks(text: string): string[] {
 export function renderBlock(source: string, columns: number): string[] {
   const text = source.replace(/^\n+/, '').trimEnd()
   if (!text) return []
-  if (text.length > LONGEST_BLOCK || DEEP_NESTING.test(text)) return ['', ...block(text, columns)]
-  const lines = new Markdown(printable(text), 0, 0, THEME).render(Math.max(columns - 2, 2))
-  return ['', ...lines.map((line) => `  ${line}`.trimEnd())]
+  const parses = text.length <= LONGEST_BLOCK && !DEEP_NESTING.test(text)
+  const lines = parses ? new Markdown(printable(text), 0, 0, THEME).render(Math.max(columns - 2, 2)) : []
+  return ['', ...(lines.some((line) => line.trim()) ? lines.map((line) => `  ${line}`.trimEnd()) : block(text, columns))]
 }

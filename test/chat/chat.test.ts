@@ -1,0 +1,130 @@
+import { expect, test } from 'vitest'
+import { callTool, KEYS, runCommands, sandbox, terminal } from '../support/index.js'
+
+const occurrences = (text: string, part: string) => text.split(part).length - 1
+
+test('a conversation: Markdown, wide characters, paste, history, modes and leaving', async () => {
+  const table = '| name | n |\n|---|---|\n| 漢字 | 1 |\n| abcd | 2 |'
+  const reply = [
+    '# Plan\n\nUse **bo',
+    'ld** and [a link](https://example.com/x).\n\n',
+    table,
+    '\n\n\x1b[2J\x1b]0;pwned\x07',
+  ]
+  const box = await sandbox({
+    script: ({ prompt }) =>
+      prompt.includes('first') ? { text: reply, pauseMs: 30 } : { text: `Reply ${box.model.requests.length}.` },
+  })
+  const chat = terminal(box, ['the first question'])
+  await chat.waitFor('1K in, 20 out')
+  await chat.waitFor('␛[2J␛]0;pwned␇')
+  expect(chat.text()).toContain('› the first question\n\n  Plan\n\n  Use bold and a link (https://example.com/x).')
+  expect(chat.text()).toContain('  │ 漢字 │ 1 │\n  ├──────┼───┤\n  │ abcd │ 2 │')
+  expect(chat.raw()).not.toContain('\x1b]0;')
+
+  chat.type(`one${KEYS.ctrlJ}`)
+  chat.paste('two\r\nthree')
+  chat.type(KEYS.enter)
+  await chat.waitFor('Reply 2.')
+  expect(box.model.requests[1]?.prompt).toContain('one\ntwo\nthree')
+
+  chat.type(`/mode nonsense${KEYS.enter}/mode plan${KEYS.enter}/model vendor/other${KEYS.enter}/nope${KEYS.enter}`)
+  await chat.waitFor('/nope is not a command')
+  await chat.waitFor('plan · vendor/other')
+  expect(chat.text()).toContain('"nonsense" is not a mode')
+  chat.type(KEYS.up.repeat(5) + KEYS.enter)
+  await chat.waitFor('Reply 3.')
+  expect(box.model.requests[2]).toMatchObject({ model: 'vendor/other', prompt: expect.stringContaining('one\ntwo') })
+  chat.type(KEYS.shiftTab)
+  await chat.waitFor('default · vendor/other')
+
+  chat.type(`/web${KEYS.enter}/help${KEYS.enter}`)
+  await chat.waitFor(/^http:\/\/127\.0\.0\.1:\d+\/.*Shift-Tab/ms)
+  chat.type(`/exit${KEYS.enter}`)
+  expect(await chat.exited).toBe(0)
+  const [session] = await box.json(['list', '--json'])
+  expect(chat.text().split('\n').at(-1)).toBe(`Resume with: oneworks --resume ${session.id}`)
+  expect(chat.screen.modes.bracketedPasteMode).toBe(false)
+})
+
+test('approvals show the whole call, take one key, and ignore what is typed ahead', async () => {
+  const long = Array.from({ length: 60 }, (_, index) => `line ${index}`).join('\n')
+  let release = () => {}
+  const released = new Promise<void>((resolve) => {
+    release = resolve
+  })
+  const replies = [
+    runCommands('touch first'),
+    callTool('editor', { path: 'long.txt', new_text: long }),
+    runCommands('mkdir -p again'),
+    runCommands('mkdir -p again'),
+  ]
+  const box = await sandbox({ script: ({ step }) => released.then(() => replies[step] ?? { text: 'Finished.' }) })
+  const chat = terminal(box, ['go ahead please'])
+  await chat.waitFor('› go ahead please')
+  chat.type('ma')
+  await chat.waitFor(/^ {2}ma$/m)
+  release()
+  await chat.waitFor(/\$ touch first.*Allow once/s)
+  chat.type('y 123')
+  await chat.waitFor('may 123')
+  expect((await box.json(['list', '--json']))[0].status).toBe('waiting')
+  chat.type(`${KEYS.tab}n`)
+  await chat.waitFor(/⊘ Run touch first.*Make this change\?.*Allow once/s)
+  expect(chat.text()).toContain(long.replaceAll('line', '  +line'))
+  expect(chat.raw()).toContain('\x1b[32m+line 59')
+  chat.type(`${KEYS.tab}y`)
+  await chat.waitFor(/\$ mkdir -p again.*Allow for this session/s)
+  chat.type(`${KEYS.tab}2`)
+  await chat.waitFor('Finished.')
+
+  expect(occurrences(chat.text(), '✓ Run mkdir -p again')).toBe(2)
+  expect(chat.text()).toContain('may 123')
+  expect([box.exists('first'), box.read('long.txt')]).toEqual([false, long])
+})
+
+test('Ctrl-C cancels the turn, a resize keeps the scrollback, and a second Ctrl-C leaves', async () => {
+  const paragraphs = Array.from({ length: 40 }, (_, index) => `Paragraph ${index}.\n\n`)
+  const box = await sandbox({ script: () => ({ text: [...paragraphs, 'word '.repeat(30), 'END'], hang: true }) })
+  const chat = terminal(box, ['write a lot'], { env: { NO_COLOR: '1' } })
+  await chat.waitFor('END')
+  for (const [columns, rows] of [
+    [50, 20],
+    [120, 40],
+  ]) {
+    chat.resize(columns, rows)
+    await chat.waitFor(new RegExp(`^─{${columns}}\n\n─{${columns}}\n  default`, 'm'))
+  }
+  chat.type(KEYS.ctrlC)
+  await chat.waitFor(/cancelled/i)
+  expect((await box.json(['list', '--json']))[0].status).toBe('idle')
+  chat.type(KEYS.ctrlC)
+  expect(await chat.exited).toBe(130)
+
+  const text = chat.text()
+  expect(text).toMatch(/^oneworks \d.*Resume with: oneworks --resume \S+$/s)
+  expect(text.match(/Paragraph \d+\./g)).toEqual(paragraphs.map((paragraph) => paragraph.trim()))
+  expect([occurrences(text, 'word'), occurrences(text, '─'), occurrences(text, 'Working')]).toEqual([30, 0, 0])
+  expect(chat.raw()).not.toMatch(/\[3\dm|\[3J/)
+})
+
+test('leaving without a prompt leaves no session, and a refused prompt is given back', async () => {
+  const box = await sandbox()
+  const chat = terminal(box, [])
+  await chat.waitFor('default · vendor/test-model')
+  chat.type(`/mode plan${KEYS.enter}`)
+  await chat.waitFor('plan · vendor/test-model')
+  chat.type(KEYS.ctrlD)
+  expect(await chat.exited).toBe(0)
+  expect(await box.json(['list', '--json'])).toEqual([])
+
+  await box.api.openSession({ cwd: box.project, name: 'taken' })
+  const refused = terminal(box, ['--name', 'taken', 'my long prompt'])
+  await refused.waitFor(/✗ .*taken.*─\n {2}my long prompt\n─/s)
+  refused.type(`${KEYS.ctrlC}/name free${KEYS.enter}${KEYS.up}${KEYS.up}${KEYS.enter}`)
+  await refused.waitFor(/› my long prompt.*Hello from the model/s)
+
+  const missing = terminal(box, ['--resume', 'nothing'])
+  expect(await missing.exited).toBe(2)
+  expect(missing.text()).toMatch(/error: .*nothing/)
+})

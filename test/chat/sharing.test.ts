@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest'
+import { connect } from '../../src/library/index.js'
+import { KEYS, runCommands, sandbox, terminal } from '../support/index.js'
+
+test('a session started in the terminal is approved from the library and resumed with --print', async () => {
+  const box = await sandbox({
+    script: ({ prompt, step }) => {
+      if (prompt.includes('And now')) return { text: 'Second answer.' }
+      return step ? { text: 'First answer.' } : runCommands('touch made')
+    },
+  })
+  const chat = terminal(box, ['--name', 'shared', 'Make a file'])
+  await chat.waitFor('Allow once')
+
+  const session = await connect({ cwd: box.project, env: box.env }).resume('shared')
+  const [requestId] = (await session.transcript()).requests.keys()
+  await session.answer(requestId, { decision: 'allow' })
+  await chat.waitFor('First answer.')
+  expect(chat.text()).not.toContain('Allow once')
+  expect(box.exists('made')).toBe(true)
+
+  expect(await box.run(['-p', '--resume', 'shared', 'And now?'])).toMatchObject({ code: 0, stdout: 'Second answer.\n' })
+  await chat.waitFor(/› Make a file\s+✓ Run touch made\s+First answer.\s+› And now\?\s+Second answer./)
+  const { items } = await session.transcript()
+  expect(items.map(({ kind }) => kind)).toEqual(['user', 'tool', 'assistant', 'user', 'assistant'])
+  const shown = await box.json(['show', 'shared', '--format', 'json'])
+  expect(shown.items).toMatchObject(items.map(({ kind, text }) => ({ kind, text })))
+})
+
+test('--resume attaches to a running turn, queues behind it, and outlives the server', async () => {
+  const box = await sandbox({
+    script: ({ prompt }) => (prompt.includes('slow') ? { text: 'Half of it', hang: true } : { text: 'Quick answer.' }),
+  })
+  await box.run(['-p', '--name', 'long', 'An earlier question'])
+  await box.run(['-p', '--resume', '--background', 'A slow question'])
+  const left = terminal(box, ['--resume'])
+  await left.waitFor(/› An earlier question\s+Quick answer.\s+› A slow question\s+Half of it.*Working/s)
+  left.type(KEYS.ctrlD)
+  await left.waitFor('The turn goes on.')
+
+  const chat = terminal(box, ['--resume', 'long'])
+  await chat.waitFor('Working')
+  chat.type(`Dropped${KEYS.enter}`)
+  await chat.waitFor('queued: Dropped')
+  chat.type(`/unqueue${KEYS.enter}Kept${KEYS.enter}`)
+  await chat.waitFor(/Withdrew 1 prompt.*queued: Kept/s)
+
+  await box.run(['server', 'stop'])
+  await chat.waitFor('Not connected')
+  expect(await box.json(['server', 'status', '--json'])).toMatchObject({ running: false })
+  chat.type(KEYS.enter)
+  await chat.waitFor('These prompts have not run')
+  chat.type(KEYS.enter)
+  await chat.waitFor(/› Kept\s+Quick answer./)
+  expect(chat.text().match(/Half of it|Dropped/g)).toEqual(['Half of it'])
+})
