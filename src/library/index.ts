@@ -11,6 +11,7 @@ export type { PermissionMode } from '../protocol/modes.js'
 export { type Item, type ToolItem, Transcript } from '../protocol/transcript.js'
 export type { Problem, Session as SessionInfo, TurnResult, Usage } from '../protocol/values.js'
 export type { HistoryOptions, Oneworks, OpenOptions, Scope } from './client.js'
+export type { HookInput, HookPlugin, HookResult } from './hooks.js'
 export type { Session, SessionChange } from './session.js'
 export type { PromptOptions, RequestHandler, Turn } from './turn.js'
 

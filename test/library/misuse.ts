@@ -1,5 +1,5 @@
 // For check-packed-types.sh: were the shipped types to decay into `any`, these mistakes would compile.
-import { connect } from 'oneworks-cline'
+import { connect, type HookPlugin } from 'oneworks-cline'
 
 // @ts-expect-error: not a mode
 const session = await connect().create({ permissionMode: 'everything' })
@@ -9,3 +9,7 @@ for await (const event of session.prompt('Hello')) {
 }
 // @ts-expect-error: not an answer
 session.prompt('Hello', { onRequest: () => true })
+export const plugin: HookPlugin = {
+  // @ts-expect-error: only the events of a tool name one
+  Stop: (_, input, next) => (input.toolName ? undefined : next()),
+}
