@@ -6,8 +6,15 @@ import { versionIn } from './adapter-name.js'
 import type { RunFlags } from './flags.js'
 import { canAsk } from './output.js'
 
-/** Creates, resumes or forks the session that the flags name. At a terminal, it asks for what is missing. */
-export async function openSession(api: Api, flags: RunFlags): Promise<Session> {
+/**
+ * Creates, resumes or forks the session that the flags name. At a terminal, it asks for what is missing; a caller
+ * that holds the terminal gives it up in `lend`.
+ */
+export async function openSession(
+  api: Api,
+  flags: RunFlags,
+  lend = (ask: () => Promise<boolean>): Promise<boolean> => ask(),
+): Promise<Session> {
   const input: Input<'openSession'> = {
     cwd: process.cwd(),
     name: flags.name,
@@ -28,7 +35,7 @@ export async function openSession(api: Api, flags: RunFlags): Promise<Session> {
     try {
       return await api.openSession(input)
     } catch (error) {
-      if (!canAsk() || !(await mend(api, input, error))) throw error
+      if (!canAsk() || !(await lend(() => mend(api, input, error)))) throw error
     }
   }
 }

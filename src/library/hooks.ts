@@ -2,7 +2,7 @@ import type { HookEventName } from '../sessions/hooks/messages.js'
 
 type ToolUse = { toolCallId: string; toolName: string; toolInput: unknown }
 type HookFields = {
-  SessionStart: { source: 'startup' | 'resume'; model?: string | null }
+  SessionStart: { source: 'startup' | 'resume'; model: string | null }
   UserPromptSubmit: { prompt: string }
   PreToolUse: ToolUse
   PostToolUse: ToolUse & { toolResponse: unknown; isError: boolean }

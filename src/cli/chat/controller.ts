@@ -43,9 +43,11 @@ export class Controller {
   async begin(): Promise<void> {
     if (this.flags.attach) await this.attach(this.flags.attach)
     this.#project = await this.api.getProject({ cwd: this.#cwd })
-    if (this.flags.resume || this.flags.fork) await this.#open(true)
+    if (this.flags.resume || this.flags.fork) await this.#open()
     else await this.#setUp(this.#project)
     const { id: session, cwd = this.#cwd } = this.conversation?.session ?? {}
+    // Without a session, the server would start the configured version of Cline and not the one asked for.
+    if (!session && this.flags.adapter) return
     // Whatever stops Cline from starting now is reported by the prompt.
     this.api.warmUp({ cwd, session, model: this.flags.model }, this.#leaving.signal).catch(() => {})
   }
@@ -57,7 +59,7 @@ export class Controller {
 
   /** The server, not this process, runs the turn: it goes on when the chat is left. */
   async send(text: string): Promise<void> {
-    const conversation = this.conversation ?? (await this.#open(false))
+    const conversation = this.conversation ?? (await this.#open())
     conversation.follow()
     const attachments = this.attachments.splice(0)
     const session = conversation.session.id
@@ -119,11 +121,9 @@ export class Controller {
     }
   }
 
-  async #open(mayAsk: boolean): Promise<Conversation> {
+  async #open(): Promise<Conversation> {
     const { openSession } = await import('../open-session.js')
-    const open = () => openSession(this.api, this.flags)
-    const asks = mayAsk || !(await this.api.getProject({ cwd: this.#cwd })).trust.trusted
-    const session = await (asks ? this.surface.suspend(open) : open())
+    const session = await openSession(this.api, this.flags, this.surface.suspend)
     this.conversation = await Conversation.attach(this.api, session.id, this.surface)
     this.surface.attached(this.conversation)
     return this.conversation

@@ -50,5 +50,8 @@ export function renderBlock(source: string, columns: number): string[] {
   if (!text) return []
   const parses = text.length <= LONGEST_BLOCK && !DEEP_NESTING.test(text)
   const lines = parses ? new Markdown(printable(text), 0, 0, THEME).render(Math.max(columns - 2, 2)) : []
-  return ['', ...(lines.some((line) => line.trim()) ? lines.map((line) => `  ${line}`.trimEnd()) : block(text, columns))]
+  return [
+    '',
+    ...(lines.some((line) => line.trim()) ? lines.map((line) => `  ${line}`.trimEnd()) : block(text, columns)),
+  ]
 }
