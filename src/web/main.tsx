@@ -5,6 +5,8 @@ import { redeemCode } from './state/api.js'
 import { watchAttention } from './state/attention.js'
 import { watchSessionList } from './state/session-list.js'
 import { language } from './text/language.js'
+import '@fontsource-variable/inter/wght.css'
+import '@fontsource-variable/jetbrains-mono/wght.css'
 import './styles/index.css'
 
 const showTheme = (): void => document.documentElement.setAttribute('data-theme', theme.value)

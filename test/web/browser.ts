@@ -1,0 +1,81 @@
+import axe from 'axe-core'
+import type { BrowserContextOptions, Locator, Page } from 'playwright-core'
+import { expect, onTestFinished, test } from 'vitest'
+import type { sandbox } from '../support/index.js'
+import { CHROMIUM, launchChromium, NO_CHROMIUM } from './chromium.js'
+
+type Box = Awaited<ReturnType<typeof sandbox>>
+
+const skipped = !CHROMIUM && process.env.CI !== 'true'
+if (skipped) process.stderr.write(`${NO_CHROMIUM}: skipped the browser tests of this file.\n`)
+export const browserTest = test.skipIf(skipped)
+
+const WIDE = { width: 1280, height: 800 }
+const PHONE = { width: 390, height: 780 }
+
+/** Opens the address that `oneworks web` gives. The test fails if the page throws, breaks its CSP or calls another host. */
+export async function openApp(box: Box, options: BrowserContextOptions = {}) {
+  const { url } = await box.json(['web', '--json'])
+  const { origin } = new URL(url)
+  const browser = await launchChromium()
+  const context = await browser.newContext({ viewport: WIDE, locale: 'en-US', reducedMotion: 'reduce', ...options })
+  context.setDefaultTimeout(30_000)
+  const faults: string[] = []
+  context.on('weberror', (fault) => faults.push(String(fault.error().stack)))
+  context.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()))
+  context.on('request', (request) => new URL(request.url()).origin === origin || faults.push(request.url()))
+  onTestFinished(async () => {
+    await browser.close()
+    expect(faults).toEqual([])
+  })
+  const page = await context.newPage()
+  await page.goto(url)
+  return page
+}
+
+export async function newTab(page: Page) {
+  const tab = await page.context().newPage()
+  await tab.goto(page.url())
+  return tab
+}
+
+export const button = (scope: Page | Locator, name: string) => scope.getByRole('button', { name, exact: true })
+export const promptField = (page: Page) => page.getByRole('textbox', { name: 'Prompt' })
+export const conversation = (page: Page) => page.getByRole('region', { name: 'Conversation' })
+export const sessionList = (page: Page) => page.getByRole('navigation', { name: 'Sessions' })
+export const statusIs = (page: Page, status: string) =>
+  page.locator('.page-header .badge', { hasText: status }).waitFor()
+
+export async function send(page: Page, text: string) {
+  await promptField(page).fill(text)
+  await page.keyboard.press('Enter')
+  await page.locator('.said, .queue').getByText(text).waitFor()
+}
+
+/**
+ * Checks the screen in both themes and at both widths: axe finds nothing serious, and nothing sticks out sideways.
+ * With SCREENSHOTS set to a folder, it also saves a picture of each.
+ */
+export async function inspect(page: Page, name: string, sizes: ('wide' | 'phone')[] = ['wide', 'phone']) {
+  await page.evaluate(axe.source)
+  for (const size of sizes) {
+    await page.setViewportSize(size === 'wide' ? WIDE : PHONE)
+    for (const colorScheme of ['dark', 'light'] as const) {
+      await page.emulateMedia({ colorScheme })
+      const found = await page.evaluate(async () => {
+        await Promise.all([document.fonts.ready, ...document.getAnimations().map((each) => each.finished)])
+        const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false })
+        const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')
+        const boxes = [...document.querySelectorAll('html, .viewport, .start, .preview')]
+        return [
+          ...serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)),
+          ...boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => `too wide: ${box.className}`),
+        ]
+      })
+      const screen = `${name}-${size}-${colorScheme}`
+      if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${screen}.png` })
+      expect.soft(found, screen).toEqual([])
+    }
+  }
+  if (sizes.length > 1) await page.setViewportSize(WIDE)
+}

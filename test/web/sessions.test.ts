@@ -1,0 +1,164 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect } from 'vitest'
+import { sandbox } from '../support/index.js'
+import { browserTest, button, conversation, inspect, openApp, promptField, send, sessionList } from './browser.js'
+import { exchange, storeSessions } from './stored-sessions.js'
+
+browserTest(
+  'a session from a terminal appears live, and is searched, renamed, exported, forked and deleted',
+  async () => {
+    const box = await sandbox({ script: () => ({ text: 'The heron is a wading bird.' }) })
+    const page = await openApp(box)
+    await sessionList(page).getByText('appear in this list').waitFor()
+    await box.run(['-p', 'Name a bird'])
+    await sessionList(page).getByRole('searchbox').fill('wading')
+    await sessionList(page)
+      .getByRole('link', { name: /Name a bird.*wading/ })
+      .click()
+    await conversation(page).getByText('The heron').waitFor()
+    await inspect(page, 'search', ['wide'])
+    await sessionList(page).getByRole('searchbox').fill('')
+    const act = async (name: string) => {
+      await button(page, 'Session actions').press('Enter')
+      await page.getByRole('menuitem', { name }).press('Enter')
+    }
+
+    await act('Rename')
+    await page.getByRole('textbox', { name: 'Name' }).fill('birds')
+    await inspect(page, 'rename')
+    await page.keyboard.press('Enter')
+    await page.getByRole('heading', { name: 'birds' }).waitFor()
+    for (const [format, file] of [
+      ['Markdown', 'birds.md'],
+      ['HTML', 'birds.html'],
+    ]) {
+      const [download] = await Promise.all([page.waitForEvent('download'), act(`Export as ${format}`)])
+      expect(download.suggestedFilename()).toBe(file)
+      expect(readFileSync(await download.path(), 'utf8')).toContain('The heron is a wading bird.')
+    }
+
+    const original = page.url()
+    await act('Fork')
+    await page.waitForURL((url) => url.href !== original)
+    await conversation(page).getByText('The heron').waitFor()
+    await page.goBack()
+    await page.getByRole('heading', { name: 'birds', exact: true }).waitFor()
+    await act('Delete')
+    await inspect(page, 'delete')
+    await button(page, 'Delete').click()
+    await expect.poll(() => page.locator('.session-row').count()).toBe(1)
+    await page.goto(original)
+    await page.getByText('This session does not exist').waitFor()
+    await inspect(page, 'missing')
+  },
+)
+
+browserTest('a long session opens at its end and pages back without moving the reader', async () => {
+  const box = await sandbox()
+  const events = Array.from({ length: 100 }, (_, index) => exchange(`Question ${index}.`, `Answer ${index}.`)).flat()
+  storeSessions(box, [{ events }])
+  const page = await openApp(box)
+  await sessionList(page).getByText('Question 0.').click()
+  await conversation(page).getByText('Answer 99.').waitFor()
+  const said = page.locator('.said')
+  expect(await said.count()).toBeLessThan(50)
+  expect((await said.last().boundingBox()).y).toBeLessThan(800)
+
+  const oldest = conversation(page).getByText(await said.first().textContent())
+  const top = await oldest.evaluate((element) => {
+    element.closest('.viewport').scrollTop = 0
+    return element.getBoundingClientRect().y
+  })
+  await expect.poll(() => said.count()).toBeGreaterThan(40)
+  expect(Math.abs((await oldest.boundingBox()).y - top)).toBeLessThan(2)
+  await expect
+    .poll(() =>
+      conversation(page)
+        .evaluate((box) => box.scrollTo(0, 0))
+        .then(() => said.count()),
+    )
+    .toBe(100)
+  expect(await said.allTextContents()).toEqual(Array.from({ length: 100 }, (_, index) => `Question ${index}.`))
+  await button(page, 'Go to the latest').click()
+  expect((await said.last().boundingBox()).y).toBeLessThan(800)
+})
+
+browserTest('a session whose folder is gone moves here, once this project is trusted', async () => {
+  const box = await sandbox()
+  const gone = join(box.root, 'gone')
+  storeSessions(box, [{ fields: { cwd: gone, project: gone, title: 'Homeless' } }])
+  box.write('.oo.config.json', JSON.stringify({ permissions: { allow: ['Bash(make:*)'] } }))
+  const page = await openApp(box)
+  await promptField(page).fill('Build it')
+  await page.keyboard.press('Enter')
+  await page.getByRole('region', { name: 'Trust this project?' }).getByText('Bash(make:*)').waitFor()
+  await inspect(page, 'trust')
+  expect(box.model.requests).toEqual([])
+  await button(page, 'Trust this project').click()
+  await conversation(page).getByText('Hello from the model.').waitFor()
+
+  await sessionList(page).getByText('Homeless').click()
+  await page.getByText('Nothing has been said yet').waitFor()
+  await promptField(page).fill('Carry on')
+  await page.keyboard.press('Enter')
+  await button(page, 'Continue in my project').waitFor()
+  await inspect(page, 'folder-missing')
+  await button(page, 'Continue in my project').click()
+  await conversation(page).getByText('Hello from the model.').waitFor()
+  expect((await box.api.listSessions({})).map(({ cwd }) => cwd)).toEqual([box.project, box.project])
+})
+
+browserTest('the first run explains the set-up, offers a sign-in and runs the demo', async () => {
+  const box = await sandbox({
+    cline: { provider: undefined, credentialEnv: undefined, baseUrl: undefined, model: undefined },
+  })
+  const page = await openApp(box)
+  await page.getByText('oneworks init').waitFor()
+  await inspect(page, 'first-run')
+
+  await send(page, 'Hello')
+  const signIn = page.getByRole('region', { name: 'Sign in' })
+  await signIn.getByRole('button', { name: /ChatGPT/ }).waitFor()
+  await inspect(page, 'sign-in')
+  await button(signIn, 'Cancel').click()
+  await signIn.waitFor({ state: 'detached' })
+
+  await sessionList(page).getByRole('link', { name: 'New session', exact: true }).click()
+  await button(page, 'Run the demo').click()
+  await page.getByRole('region', { name: /^(Make this edit|Run this command)/ }).waitFor()
+  await inspect(page, 'demo', ['wide'])
+  expect(box.proxy.attempts).toEqual([])
+})
+
+browserTest('the page speaks Chinese, keeps a chosen theme, and has a drawer at phone width', async () => {
+  const box = await sandbox()
+  // Only Cline's own service can give a real device code.
+  const signIn = {
+    type: 'sign-in',
+    state: 'waiting',
+    methodId: 'cline',
+    url: 'https://example.com/device',
+    code: 'WDJB-MJHT',
+  } as const
+  const fields = { freshOnly: 'This Cline binary cannot load sessions.' }
+  storeSessions(box, [
+    { fields, events: [...exchange('修复购物车的总价', '已修复：`total` 现在会乘以**数量**。'), signIn] },
+  ])
+  const page = await openApp(box, { locale: 'zh-CN', viewport: { width: 390, height: 780 } })
+  await button(page, '显示会话列表').click()
+  await inspect(page, 'drawer', ['phone'])
+  await page.getByRole('dialog').getByText('修复购物车的总价').click()
+  await page.getByText('WDJB-MJHT').waitFor()
+  expect(await page.getByRole('link', { name: '打开登录页面' }).getAttribute('href')).toBe(signIn.url)
+  await page.getByText(fields.freshOnly).waitFor()
+  await inspect(page, 'chinese')
+
+  await button(page, '设置').click()
+  await inspect(page, 'settings', ['wide'])
+  await page.getByRole('menuitemradio', { name: '深色' }).click()
+  await button(page, '设置').click()
+  await page.getByRole('menuitemradio', { name: 'English' }).click()
+  await promptField(page).waitFor()
+  expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe('rgb(23, 23, 26)')
+})

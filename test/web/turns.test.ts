@@ -1,0 +1,97 @@
+import { expect } from 'vitest'
+import { sandbox } from '../support/index.js'
+import { browserTest, button, conversation, inspect, openApp, promptField, send, statusIs } from './browser.js'
+
+const WORDS = Array.from({ length: 60 }, (_, index) => `w${index} `)
+const replies = (page) => page.locator('.items > .markdown').allTextContents()
+
+browserTest('a reload and a killed server in mid-turn lose nothing and double nothing', async () => {
+  const box = await sandbox({
+    script: ({ prompt }) => (prompt.includes('Count') ? { text: WORDS, pauseMs: 40, hang: true } : { text: 'Back.' }),
+  })
+  const page = await openApp(box)
+  await send(page, 'Count')
+  await conversation(page).getByText('w3').waitFor()
+  await promptField(page).fill('half a thought')
+  await page.reload()
+  await expect.poll(() => replies(page)).toEqual([WORDS.join('').trim()])
+  expect(await promptField(page).inputValue()).toBe('half a thought')
+  await send(page, 'Afterwards')
+
+  process.kill((await box.api.serverStatus({})).pid, 'SIGKILL')
+  await page.getByText('The server is not answering').waitFor()
+  await inspect(page, 'offline')
+  // The tab keeps its token: nobody opens this new address.
+  await box.run(['web', '--no-open'])
+  await page.getByText('The server is not answering').waitFor({ state: 'detached' })
+  await page.locator('.items .notice.warning').waitFor()
+  await button(page, 'Run them').waitFor()
+  await inspect(page, 'interrupted')
+  await button(page, 'Run them').click()
+
+  await expect.poll(() => replies(page)).toEqual([WORDS.join('').trim(), 'Back.'])
+  expect(await page.locator('.said').allTextContents()).toEqual(['Count', 'Afterwards'])
+  await statusIs(page, 'Ready')
+  const live = await conversation(page).textContent()
+  await page.reload()
+  await expect.poll(() => conversation(page).textContent()).toBe(live)
+})
+
+browserTest('the composer queues, withdraws, stops, attaches, and changes the model and the mode', async () => {
+  const box = await sandbox({
+    script: ({ prompt }) => (prompt.includes('Think') ? { text: 'Thinking hard', hang: true } : { text: 'Seen.' }),
+  })
+  const page = await openApp(box)
+  await send(page, 'Think')
+  await conversation(page).getByText('Thinking hard').waitFor()
+  await send(page, 'Never mind')
+
+  const give = (type: string, name: string, size = 0) =>
+    promptField(page).evaluate(
+      (field, [type, name, size]) => {
+        const data = new DataTransfer()
+        data.items.add(new File([`contents of ${name}`, ' '.repeat(size)], name, { type: 'text/plain' }))
+        const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data }
+        field.dispatchEvent(type === 'paste' ? new ClipboardEvent(type, init) : new DragEvent(type, init))
+      },
+      [type, name, size],
+    )
+  await give('paste', 'pasted.txt')
+  await button(page, 'Remove pasted.txt').waitFor()
+  await give('drop', 'dropped.txt')
+  await give('drop', 'huge.txt', 3_000_000)
+  await page.getByRole('alert').getByText('huge.txt is over 2 MiB').waitFor()
+  await inspect(page, 'queue')
+  await page.reload()
+  await button(page, 'Remove dropped.txt').waitFor()
+
+  await button(page, 'Withdraw').click()
+  await page.getByText('Never mind').waitFor({ state: 'detached' })
+  await button(page, 'Stop').click()
+  await statusIs(page, 'Ready')
+
+  await button(page, 'Permission mode: Ask first').click()
+  await inspect(page, 'modes')
+  await page.getByRole('menuitemradio', { name: 'Accept edits' }).click()
+  await page.getByRole('button', { name: /^Model:/ }).click()
+  await page.getByRole('menuitem', { name: 'Another model' }).click()
+  await page.getByRole('dialog').getByRole('textbox').fill('vendor/other')
+  await page.keyboard.press('Enter')
+  await button(page, 'Model: vendor/other').waitFor()
+
+  // The Enter that picks a word of an input method must not send.
+  await promptField(page).fill('')
+  const devtools = await page.context().newCDPSession(page)
+  await devtools.send('Input.imeSetComposition', { text: 'ni', selectionStart: 2, selectionEnd: 2 })
+  await devtools.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key: 'Enter', windowsVirtualKeyCode: 13 })
+  await devtools.send('Input.insertText', { text: '你好' })
+  await page.keyboard.press('Enter')
+  await conversation(page).getByText('Seen.').waitFor()
+
+  expect(await page.locator('.said > p').allTextContents()).toEqual(['Think', '你好'])
+  const request = box.model.requests.at(-1)
+  expect(request.model).toBe('vendor/other')
+  expect(request.raw).toMatch(/contents of pasted\.txt.*contents of dropped\.txt/s)
+  expect(request.raw).not.toContain('Never mind')
+  expect(await box.api.listSessions({})).toMatchObject([{ permissionMode: 'acceptEdits' }])
+})
