@@ -91,24 +91,24 @@ async function scrolling(bench: Bench, page: Page): Promise<void> {
 
 /** From the model's write, through Cline and the server, to the frame that shows the word. */
 async function streaming(bench: Bench, page: Page, box: Box): Promise<void> {
-  const words = Array.from({ length: 100 }, (_, index) => `word${index}. `)
-  const written: number[] = []
-  box.model.script = () => ({ text: words, pauseMs: 50, onChunk: () => written.push(Date.now()) })
+  // The model serialises each chunk as it writes it, so each word is the time at which it left.
+  const clock = { toJSON: () => `${Date.now()}. ` } as unknown as string
+  const words = Array.from({ length: 100 }, () => clock)
+  box.model.script = () => ({ text: ['At ', ...words], pauseMs: 50 })
   await page.getByRole('link', { name: 'New session', exact: true }).click()
   await page.getByRole('textbox', { name: 'Prompt' }).fill('Count')
   await page.keyboard.press('Enter')
-  const shown = await page.evaluate(async (count) => {
+  const delays = await page.evaluate(async (count) => {
     const times: number[] = []
     const deadline = Date.now() + 60_000
     while (times.length < count) {
       if (Date.now() > deadline) throw new Error('The reply did not arrive.')
       await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))
       const text = document.querySelector('.items > .markdown')?.textContent
-      while (text?.includes(`word${times.length}.`)) times.push(Date.now())
+      for (const sent of text?.match(/\d{13}/g)?.slice(times.length) ?? []) times.push(Date.now() - Number(sent))
     }
     return times
   }, words.length)
-  const delays = shown.map((time, index) => time - (written[index] as number))
   bench.record({ name: 'Page: model to streamed text on screen, p95', value: p95(delays), target: { atMost: 100 } })
 }
 

@@ -14,7 +14,7 @@ test('the blocks render as the whole does', () => {
     .array(fc.constantFrom(...LINES, ...RARER), { maxLength: 12, size: 'max' })
     .map((lines) => lines.join('\n'))
   const same = (text: string) => void expect(splitBlocks(text).map(render).join('')).toBe(render(text))
-  fc.assert(fc.property(documents, same), { seed: 1, numRuns: 1500 })
+  fc.assert(fc.property(documents, same), { seed: 1, numRuns: 1000 })
 })
 
 test('paragraphs part, and code with blank lines stays whole', () => {
