@@ -16,10 +16,11 @@ const NO_RULES = { allow: [], ask: [], deny: [] }
 /** Checks all that can be checked before anything is stored or started. */
 export async function openSession(context: Context, input: Input<'openSession'>): Promise<SessionRecord> {
   const { store, layout, env } = context
-  if (!isAbsolute(input.cwd) || !isFolder(input.cwd))
-    throw new OneworksError('usage', `${input.cwd} is not the absolute path of a folder.`)
   if (input.resume && input.fork) throw new OneworksError('usage', 'Give either resume or fork, not both.')
   const earlier = earlierSession(context, input)
+  // A session's own folder that is gone has its own error, with the way out.
+  if (input.cwd !== earlier?.cwd && !(isAbsolute(input.cwd) && isFolder(input.cwd)))
+    throw new OneworksError('usage', `${input.cwd} is not the absolute path of a folder.`)
   if (earlier?.freshOnly && input.resume) throw notResumable(earlier.freshOnly)
   const stays = earlier && (isFolder(earlier.cwd) || !input.moveHere)
   const cwd = realFolder(stays ? earlier.cwd : input.cwd)
