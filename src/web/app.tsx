@@ -51,9 +51,9 @@ export function App(): ReactNode {
         </Dialog>
       )}
       <main id="content" tabIndex={-1}>
+        {state === 'offline' && <Notice level="warning" role="status" text={t.offline} />}
         <Page />
         <div className="toasts">
-          {state === 'offline' && <Notice level="warning" role="status" text={t.offline} />}
           <ProblemNotice problem={problem}>
             <IconButton icon={X} label={t.close} onClick={() => failure.set(null)} />
           </ProblemNotice>

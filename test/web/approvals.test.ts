@@ -37,6 +37,21 @@ browserTest('a new session: an edit is approved from its diff, a command is reje
   const page = await openApp(box)
   await page.getByText('vendor/test-model').waitFor()
   await inspect(page, 'start')
+  // A headless browser is always in focus, and shows no notifications.
+  await page.evaluate(() => {
+    document.hasFocus = () => false
+    window.notified = []
+    window.Notification = class {
+      static requestPermission = async () => 'granted'
+      constructor(title, { body }) {
+        window.notified.push(`${title}: ${body}`)
+      }
+    }
+  })
+  await button(page, 'Settings').click()
+  await page.getByRole('menuitemcheckbox', { name: 'Notify me' }).click()
+  await page.keyboard.press('Escape')
+  await page.getByRole('menu').waitFor({ state: 'detached' })
 
   await send(page, 'The cart total is wrong for two of one item')
   const edit = page.getByRole('region', { name: 'Make this edit?' })
@@ -44,6 +59,7 @@ browserTest('a new session: an edit is approved from its diff, a command is reje
   expect(await edit.locator('.added').textContent()).toContain('sum + item.price * item.quantity, 0)')
   await expect.poll(() => page.title()).toMatch(/^\(1\) Needs you/)
   await sessionList(page).getByRole('img', { name: 'Needs you' }).waitFor()
+  expect(await page.evaluate(() => window.notified)).toEqual(['Needs you: The cart total is wrong for two of one item'])
   expect(box.read('cart.js')).toBe(CART)
   await inspect(page, 'approval')
   await button(edit, 'Allow once').click()
@@ -61,7 +77,7 @@ browserTest('a new session: an edit is approved from its diff, a command is reje
   expect(box.exists('unwanted.txt')).toBe(false)
   const outcomes = await page.locator('.tool-status').allTextContents()
   expect(outcomes.map((text) => text.trim())).toEqual(['Succeeded', 'Succeeded', 'Rejected', 'Failed'])
-  expect(await page.locator('.tool.failed').textContent()).toContain('42')
+  expect(await page.locator('.tool.failed pre').textContent()).toContain('42')
   await page.locator('.code-block .hljs-number').first().waitFor()
   await expect.poll(() => page.locator('.facts').textContent()).toMatch(/docs: connected.*5K in · 100 out/)
   await inspect(page, 'conversation')

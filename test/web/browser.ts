@@ -24,7 +24,8 @@ export async function openApp(box: Box, options: BrowserContextOptions = {}) {
   context.on('weberror', (fault) => faults.push(String(fault.error().stack)))
   context.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()))
   context.on('request', (request) => new URL(request.url()).origin === origin || faults.push(request.url()))
-  onTestFinished(async () => {
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === 'fail') console.error(await context.pages()[0]?.locator('body').ariaSnapshot())
     await browser.close()
     expect(faults).toEqual([])
   })

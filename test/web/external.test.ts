@@ -18,7 +18,11 @@ browserTest('External Sessions previews, filters and imports, and an import is c
   add('tax', 'Add tax to invoices', undefined, { cwd: elsewhere, workspace_root: elsewhere })
   add('broken', 'Half a session', [prompt('Half a session'), result('nobody')])
   add('docs', 'Write the changelog')
-  const looked = [assistant(call('a')), result('a', 'cart.js'), assistant(text('The password is **quartz**.'))]
+  const looked = [
+    assistant(call('a')),
+    result('a', 'cart.js', { name: 'run_commands' }),
+    assistant(text('The password is **quartz**.')),
+  ]
   add('root', 'Find the password', [prompt('Find the password'), ...looked])
   add('root__agent', 'Search the notes', undefined, { is_subagent: 1, parent_session_id: 'root' })
   cline.db.close()

@@ -159,6 +159,6 @@ browserTest('the page speaks Chinese, keeps a chosen theme, and has a drawer at 
   await page.getByRole('menuitemradio', { name: '深色' }).click()
   await button(page, '设置').click()
   await page.getByRole('menuitemradio', { name: 'English' }).click()
-  await promptField(page).waitFor()
+  await page.getByText('This session is fresh-only').waitFor()
   expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe('rgb(23, 23, 26)')
 })

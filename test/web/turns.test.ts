@@ -7,7 +7,8 @@ const replies = (page) => page.locator('.items > .markdown').allTextContents()
 
 browserTest('a reload and a killed server in mid-turn lose nothing and double nothing', async () => {
   const box = await sandbox({
-    script: ({ prompt }) => (prompt.includes('Count') ? { text: WORDS, pauseMs: 40, hang: true } : { text: 'Back.' }),
+    script: ({ prompt }) =>
+      prompt.includes('Afterwards') ? { text: 'Back.' } : { text: WORDS, pauseMs: 40, hang: true },
   })
   const page = await openApp(box)
   await send(page, 'Count')
@@ -39,7 +40,7 @@ browserTest('a reload and a killed server in mid-turn lose nothing and double no
 
 browserTest('the composer queues, withdraws, stops, attaches, and changes the model and the mode', async () => {
   const box = await sandbox({
-    script: ({ prompt }) => (prompt.includes('Think') ? { text: 'Thinking hard', hang: true } : { text: 'Seen.' }),
+    script: ({ prompt }) => (prompt.includes('你好') ? { text: 'Seen.' } : { text: 'Thinking hard', hang: true }),
   })
   const page = await openApp(box)
   await send(page, 'Think')

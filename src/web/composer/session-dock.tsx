@@ -1,10 +1,11 @@
 import { X } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useCallback, useState } from 'react'
 import type { EventOf } from '../../protocol/events.js'
 import { approvesAll } from '../../protocol/modes.js'
 import type { Session, SessionOptions } from '../../protocol/values.js'
 import { api, warmUp } from '../state/api.js'
-import { attempt, useAction } from '../state/requests.js'
+import { attempt, useAction, useLoaded } from '../state/requests.js'
+import { navigate } from '../state/route.js'
 import { isBusy } from '../state/session-list.js'
 import { t } from '../text/language.js'
 import { Button, IconButton } from '../ui/buttons.js'
@@ -49,10 +50,19 @@ function Queue({ session, queued }: Omit<Props, 'onSent'>): ReactNode {
 /** What stands below a conversation: the queue and the composer or, for an import, the offer to continue it. */
 export function SessionDock({ session, queued, onSent }: Props): ReactNode {
   const { id, cwd, status } = session
+  const configured = useLoaded(useCallback(() => api.getProject({ cwd }), [cwd])).value?.model
   const opening = useAction()
   const [continued, setContinued] = useState(Boolean(history.state?.continuing))
   const move = (to: string): Promise<Session> => resume(session, to)
+  const stop = isBusy(session) ? () => attempt(api.cancelTurn({ session: id })) : undefined
 
+  if (session.freshOnly) {
+    return (
+      <Notice level="warning" text={`${t.freshOnly}\n${session.freshOnly}`}>
+        <Button onClick={stop ?? (() => navigate('/'))}>{stop ? t.stop : t.newSession}</Button>
+      </Notice>
+    )
+  }
   if (session.imported && status === 'dormant' && !continued) {
     const carryOn = async (): Promise<void> => setContinued(await opening.run(() => resume(session)))
     return (
@@ -75,7 +85,6 @@ export function SessionDock({ session, queued, onSent }: Props): ReactNode {
   const update = (change: SessionOptions): void => attempt(api.updateSession({ session: id, ...change }))
   return (
     <>
-      {session.freshOnly && <Notice level="warning" text={`${t.freshOnly} ${session.freshOnly}`} />}
       <Queue session={session} queued={queued} />
       <Composer
         owner={id}
@@ -83,10 +92,14 @@ export function SessionDock({ session, queued, onSent }: Props): ReactNode {
         onSend={send}
         onMove={move}
         onStartTyping={() => status === 'dormant' && warmUp({ cwd, session: id })}
-        onStop={isBusy(session) ? () => attempt(api.cancelTurn({ session: id })) : undefined}
+        onStop={stop}
       >
         <ModePicker value={session.permissionMode} onChange={(permissionMode) => update({ permissionMode })} />
-        <ModelPicker value={session.model ?? ''} onChange={(model) => update({ model })} />
+        <ModelPicker
+          value={session.model ?? configured ?? ''}
+          first={configured}
+          onChange={(model) => update({ model })}
+        />
       </Composer>
     </>
   )

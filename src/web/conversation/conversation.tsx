@@ -6,7 +6,8 @@ import type { Transcript } from '../../protocol/transcript.js'
 import type { Session } from '../../protocol/values.js'
 import { api } from '../state/api.js'
 import { attempt, useAction } from '../state/requests.js'
-import { isBusy } from '../state/session-list.js'
+import { connection, isBusy } from '../state/session-list.js'
+import { useStore } from '../state/store.js'
 import { t } from '../text/language.js'
 import { Button } from '../ui/buttons.js'
 import { Empty, ProblemNotice, Spinner } from '../ui/messages.js'
@@ -37,7 +38,8 @@ export function Conversation({ session, transcript, sent, readEarlier }: Props):
       // Another tab or a terminal was first, and the log is about to say how.
       if (toProblem(error).code !== 'request_closed') throw error
     })
-  const working = isBusy(session) && !requests.length && !signIn
+  const online = useStore(connection) !== 'offline'
+  const working = online && isBusy(session) && !requests.length && !signIn
 
   return (
     <Scroller firstKey={items[0]?.seq} endKey={sent} onNearTop={showEarlier}>

@@ -2,6 +2,7 @@ import { Brain, ChevronRight } from 'lucide-react'
 import { memo, type ReactNode, useState } from 'react'
 import type { Item } from '../../protocol/transcript.js'
 import { t } from '../text/language.js'
+import { Button } from '../ui/buttons.js'
 import { FileChip, isImage, Picture } from '../ui/files.js'
 import { Notice } from '../ui/messages.js'
 import { Markdown } from './markdown.js'
@@ -16,6 +17,22 @@ function Reasoning({ text, streaming }: { text: string; streaming?: boolean }): 
       </button>
       {open && <Markdown text={text} streaming={streaming} />}
     </div>
+  )
+}
+
+const NOTICE_LENGTH = 600
+
+/** A provider's error can run to pages. */
+function FoldedNotice({ level, text }: Pick<Item & { kind: 'notice' }, 'level' | 'text'>): ReactNode {
+  const [whole, setWhole] = useState(text.length <= NOTICE_LENGTH)
+  return (
+    <Notice level={level} text={whole ? text : `${text.slice(0, NOTICE_LENGTH)}…`}>
+      {!whole && (
+        <Button aria-expanded={false} onClick={() => setWhole(true)}>
+          {t.showMore}
+        </Button>
+      )}
+    </Notice>
   )
 }
 
@@ -43,7 +60,7 @@ export const ItemView = memo(function ItemView({ item, cwd, streaming }: Props):
     case 'reasoning':
       return <Reasoning text={item.text} streaming={streaming} />
     case 'notice':
-      return <Notice level={item.level} text={item.text} />
+      return <FoldedNotice level={item.level} text={item.text} />
     case 'tool':
       return <ToolCard item={item} cwd={cwd} />
   }

@@ -8,8 +8,9 @@ import { Guard } from '../ui/messages.js'
 import { splitBlocks } from './blocks.js'
 import { Code } from './code.js'
 
-/** The parser is slower than linear on some input, so a longer block shows as plain text. */
+/** The parser is slower than linear on some input, so a longer or absurdly nested block shows as plain text. */
 const MAX_BLOCK = 30_000
+const DEEP_NESTING = /^[ \t]*(?:(?:>|[-+*] |\d{1,9}[.)] )[ \t]*){40}/m
 const PLUGINS = [remarkGfm]
 
 const COMPONENTS: Components = {
@@ -40,7 +41,7 @@ type Props = { text: string; streaming?: boolean }
 
 const Block = memo(function Block({ text, streaming }: Props): ReactNode {
   const plain = <p className="plain-text">{text}</p>
-  if (text.length > MAX_BLOCK) return plain
+  if (text.length > MAX_BLOCK || DEEP_NESTING.test(text)) return plain
   return (
     <Guard fallback={plain}>
       <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>

@@ -6,6 +6,7 @@ import { t } from '../text/language.js'
 import { Picture } from '../ui/files.js'
 import { Spinner } from '../ui/messages.js'
 import { CallDetail, TOOL_ICONS } from './call-detail.js'
+import { Code } from './code.js'
 import { DiffCount } from './diff.js'
 import { Folded } from './folded.js'
 
@@ -31,14 +32,16 @@ export function ToolCard({ item, cwd }: { item: ToolItem; cwd: string }): ReactN
   const open = chosen ?? (status === 'failed' || (status !== 'rejected' && (kind === 'edit' || kind === 'execute')))
   const [Icon, StatusIcon] = [TOOL_ICONS[kind], STATUS_ICONS[status]]
   const summary = subjects.map((subject) => (kind === 'execute' ? subject : relativeTo(cwd, subject))).join(', ')
-  const saidInHeading = !diffs.length && subjects.length === 1 && /^.{1,20}$/.test(summary)
+  const saidInHeading = !diffs.length && subjects.length === 1 && /^.{1,200}$/.test(summary)
   const output = open && outputOf(item)
   return (
     <div className={`tool ${status}`}>
       <button type="button" className="tool-head" aria-expanded={open} onClick={() => setChosen(!open)}>
         <Icon />
         <span className="verb clip">{kind === 'other' ? item.name : t.tools[kind]}</span>
-        <code className="grow clip">{summary}</code>
+        <code className={open && saidInHeading ? 'grow plain-text' : 'grow clip'}>
+          <Code text={summary.slice(0, 200)} />
+        </code>
         {diffs.length > 0 && <DiffCount diffs={diffs} />}
         <span className="tool-status">
           <StatusIcon /> <span className={status === 'completed' ? 'unseen' : ''}>{t.toolStatus[status]}</span>

@@ -1,10 +1,12 @@
 import { useCallback, useEffect, useState } from 'react'
 import { toProblem } from '../../protocol/errors.js'
 import type { Problem } from '../../protocol/values.js'
+import { path } from './route.js'
 import { Store } from './store.js'
 
 /** The latest failure of a command that has no place of its own to show one. */
 export const failure = new Store<Problem | null>(null)
+path.subscribe(() => failure.set(null))
 
 export function attempt(work: Promise<unknown>): void {
   work.catch((error) => failure.set(toProblem(error)))

@@ -55,7 +55,7 @@ export const en = {
   tokenDetail: (input: number, cached: number, output: number) =>
     `${plural(input, 'input token')} (${cached.toLocaleString('en')} from the cache), ${plural(output, 'output token')}`,
   mcp: { connected: 'connected', failed: 'failed', skipped: 'skipped' },
-  freshOnly: 'Cline starts afresh for each prompt and remembers no earlier turn.',
+  freshOnly: 'This session is fresh-only: it runs one turn and cannot be continued.',
 
   conversation: 'Conversation',
   emptyConversation: 'Nothing has been said yet. Write the first prompt below.',

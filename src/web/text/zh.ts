@@ -54,7 +54,7 @@ export const zh: typeof en = {
   tokenDetail: (input, cached, output) =>
     `输入 ${input} 个 token（其中 ${cached} 个来自缓存），输出 ${output} 个 token`,
   mcp: { connected: '已连接', failed: '连接失败', skipped: '已跳过' },
-  freshOnly: 'Cline 每次都会重新开始，不会记得之前的对话。',
+  freshOnly: '此会话为一次性会话：只运行一轮，无法继续。',
 
   conversation: '对话',
   emptyConversation: '还没有任何内容。请在下方输入第一条提示词。',

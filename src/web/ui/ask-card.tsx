@@ -1,5 +1,6 @@
 import type { LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
+import { Sentence } from './messages.js'
 
 type Props = { icon: LucideIcon; title: string; note?: string; detail?: ReactNode; children: ReactNode }
 
@@ -10,7 +11,11 @@ export function AskCard({ icon: Icon, title, note, detail, children }: Props): R
       <header>
         <Icon />
         <h2>{title}</h2>
-        {note && <small>{note}</small>}
+        {note && (
+          <small>
+            <Sentence text={note} />
+          </small>
+        )}
       </header>
       <div className="tool-body">{detail}</div>
       <footer className="stack">{children}</footer>

@@ -64,7 +64,7 @@ export function MenuSwitch({ label, checked, onChange }: SwitchProps): ReactNode
   return (
     <Base.CheckboxItem className="menu-item" checked={checked} onCheckedChange={onChange}>
       <span className="grow">{label}</span>
-      <Check className="tick" />
+      <span className="switch" />
     </Base.CheckboxItem>
   )
 }
