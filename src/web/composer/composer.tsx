@@ -19,7 +19,7 @@ type Props = {
   onStartTyping: () => void
   /** Present while a turn runs. */
   onStop?: () => void
-  onMove?: (cwd: string) => Promise<unknown>
+  onMove?: (cwd: string) => void
   children: ReactNode
 }
 

@@ -3,7 +3,7 @@ import { type ReactNode, useCallback } from 'react'
 import type { Problem } from '../../protocol/values.js'
 import { Code } from '../conversation/code.js'
 import { api, launchFolder } from '../state/api.js'
-import { attempt, useAction, useLoaded } from '../state/requests.js'
+import { useAction, useLoaded } from '../state/requests.js'
 import { baseName } from '../text/format.js'
 import { t } from '../text/language.js'
 import { AskCard } from '../ui/ask-card.js'
@@ -46,7 +46,7 @@ function TrustQuestion({ cwd, onTrusted }: { cwd: string; onTrusted: () => void 
   )
 }
 
-type Props = { problem: Problem | null; cwd: string; onRetry: () => void; onMove?: (cwd: string) => Promise<unknown> }
+type Props = { problem: Problem | null; cwd: string; onRetry: () => void; onMove?: (cwd: string) => void }
 
 /** Shows why a session would not start and, where the page can mend that, the way to do so. */
 export function Recovery({ problem, cwd, onRetry, onMove }: Props): ReactNode {
@@ -55,7 +55,13 @@ export function Recovery({ problem, cwd, onRetry, onMove }: Props): ReactNode {
   if (problem?.code !== 'folder_missing' || !onMove || here === cwd) return <ProblemNotice problem={problem} />
   return (
     <ProblemNotice problem={{ ...problem, hint: undefined }}>
-      <Button title={here} onClick={() => attempt(onMove(here).then(onRetry))}>
+      <Button
+        title={here}
+        onClick={() => {
+          onMove(here)
+          onRetry()
+        }}
+      >
         {t.moveHere(baseName(here))}
       </Button>
     </ProblemNotice>

@@ -1,5 +1,5 @@
 import { X } from 'lucide-react'
-import { type ReactNode, useCallback, useState } from 'react'
+import { type ReactNode, useCallback, useRef, useState } from 'react'
 import type { EventOf } from '../../protocol/events.js'
 import { approvesAll } from '../../protocol/modes.js'
 import type { Session, SessionOptions } from '../../protocol/values.js'
@@ -53,7 +53,10 @@ export function SessionDock({ session, queued, onSent }: Props): ReactNode {
   const configured = useLoaded(useCallback(() => api.getProject({ cwd }), [cwd])).value?.model
   const opening = useAction()
   const [continued, setContinued] = useState(Boolean(history.state?.continuing))
-  const move = (to: string): Promise<Session> => resume(session, to)
+  const moveTo = useRef<string>(undefined)
+  const move = (folder: string): void => {
+    moveTo.current = folder
+  }
   const stop = isBusy(session) ? () => attempt(api.cancelTurn({ session: id })) : undefined
 
   if (session.freshOnly) {
@@ -64,7 +67,7 @@ export function SessionDock({ session, queued, onSent }: Props): ReactNode {
     )
   }
   if (session.imported && status === 'dormant' && !continued) {
-    const carryOn = async (): Promise<void> => setContinued(await opening.run(() => resume(session)))
+    const carryOn = async (): Promise<void> => setContinued(await opening.run(() => resume(session, moveTo.current)))
     return (
       <>
         <Recovery problem={opening.problem} cwd={cwd} onRetry={carryOn} onMove={move} />
@@ -78,7 +81,7 @@ export function SessionDock({ session, queued, onSent }: Props): ReactNode {
   }
 
   const send = async (prompt: Prompt): Promise<void> => {
-    if (status === 'dormant') await resume(session)
+    if (status === 'dormant') await resume(session, moveTo.current)
     await api.sendPrompt({ session: id, ...prompt })
     onSent()
   }
