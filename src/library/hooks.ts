@@ -1,5 +1,3 @@
-import type { HookEventName } from '../sessions/hooks/messages.js'
-
 type ToolUse = { toolCallId: string; toolName: string; toolInput: unknown }
 type HookFields = {
   SessionStart: { source: 'startup' | 'resume'; model: string | null }
@@ -9,6 +7,7 @@ type HookFields = {
   Stop: { lastAssistantMessage: string }
   SessionEnd: { reason: string }
 }
+type HookEventName = keyof HookFields
 
 export type HookInput<E extends HookEventName> = HookFields[E] & { sessionId: string; cwd: string; hookEventName: E }
 /** `continue: false` blocks `SessionStart`, `UserPromptSubmit` or `PreToolUse`. */

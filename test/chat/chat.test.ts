@@ -33,7 +33,7 @@ test('a conversation: Markdown, wide characters, paste, history, modes and leavi
   await chat.waitFor('plan · vendor/other')
   expect(chat.text()).toContain('"nonsense" is not a mode')
   chat.type(KEYS.up.repeat(5) + KEYS.enter)
-  await chat.waitFor('Reply 3.')
+  await chat.waitFor(/Reply 3.*3K in/s)
   expect(box.model.requests[2]).toMatchObject({ model: 'vendor/other', prompt: expect.stringContaining('one\ntwo') })
   chat.type(KEYS.shiftTab)
   await chat.waitFor('default · vendor/other')

@@ -36,7 +36,7 @@ test('--resume attaches to a running turn, queues behind it, and outlives the se
   const left = terminal(box, ['--resume'])
   await left.waitFor(/› An earlier question\s+Quick answer.\s+› A slow question\s+Half of it.*Working/s)
   left.type(KEYS.ctrlD)
-  await left.waitFor('The turn goes on.')
+  await left.waitFor(/Half of it\s+The turn goes on./)
 
   const chat = terminal(box, ['--resume', 'long'])
   await chat.waitFor('Working')
@@ -51,6 +51,6 @@ test('--resume attaches to a running turn, queues behind it, and outlives the se
   chat.type(KEYS.enter)
   await chat.waitFor('These prompts have not run')
   chat.type(KEYS.enter)
-  await chat.waitFor(/› Kept\s+Quick answer./)
+  await chat.waitFor(/› Kept.*Quick answer./s)
   expect(chat.text().match(/Half of it|Dropped/g)).toEqual(['Half of it'])
 })

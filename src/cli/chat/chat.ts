@@ -56,6 +56,7 @@ class Chat {
       if (this.#view.sending || this.#controller.conversation) {
         await Promise.race([this.#actions, sleep(LEAVE_MS, undefined, { ref: false })])
       }
+      this.#view.leaving = true
       this.#view.print(this.#farewell(exitCode))
       return exitCode
     } finally {

@@ -24,6 +24,8 @@ export class View {
   sending = 0
   /** Replaces the footer until the next key. */
   hint = ''
+  /** Settles what a running turn has said so far, which would otherwise be erased. */
+  leaving = false
   readonly #printer = new Printer()
   #intro: string[] = []
   #notes: string[][] = []
@@ -82,7 +84,7 @@ export class View {
     const { columns, rows } = size
     const { conversation } = this.controller
     const { items = [], runningTurnId = null } = conversation?.transcript ?? {}
-    const transcript = this.#printer.frame(items, runningTurnId !== null, size)
+    const transcript = this.#printer.frame(items, runningTurnId !== null && !this.leaving, size)
     this.#noticeRequests(conversation)
     const controls = this.#renderControls(columns)
     const details = this.question?.detailsSettled === false ? this.question.renderDetails(columns) : []
