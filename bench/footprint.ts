@@ -29,21 +29,27 @@ async function longReply(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
     const { user, system } = JSON.parse(box.read(reading))
     return (user + system) / 1000
   }
-  await bench.compare({
-    name: 'Host CPU on a 50,000-chunk reply (command and server)',
+  const quietly = (verb: string) =>
+    commandMs(acpx(['--format', 'quiet', verb, 'Go on'], lastWord, ['--require', meter]))
+  const sides = {
     async ours() {
       const client = await commandMs(oneworks(box, ['-p', '--yolo', 'Go on'], lastWord, ['--require', meter]))
       const server = processorMs(await serverPid(box))
       await oneworks(box, ['server', 'stop'])
       return client + server
     },
-    baseline: {
-      name: 'acpx exec',
-      sample: () => commandMs(acpx(['--format', 'quiet', 'exec', 'Go on'], lastWord, ['--require', meter])),
+    async prompt() {
+      await acpx(['sessions', 'new'])
+      const total = (await quietly('prompt')) + processorMs(await queueOwner(acpx))
+      await acpx(['sessions', 'close'])
+      return total
     },
-    target: { timesBetter: 5 },
-    rounds: 3,
-  })
+    exec: () => quietly('exec'),
+  }
+  const { ours, prompt, exec } = await bench.medians(sides, 3)
+  const row = { name: 'Host CPU on a 50,000-chunk reply', value: ours }
+  bench.record({ ...row, baseline: { name: 'acpx prompt, with its queue owner', value: prompt }, target: { timesBetter: 5 } })
+  bench.record({ ...row, baseline: { name: 'acpx exec, which stores nothing', value: exec } })
 }
 
 async function liveSessions(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
@@ -84,7 +90,7 @@ async function serverPid(box: Box): Promise<number | null> {
   return (await box.api.serverStatus({})).pid
 }
 
-function processorMs(pid: number | null): number {
+function processorMs(pid: number | null | undefined): number {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ') ?? []
   const [user, system] = fields.slice(11, 13)
   return (Number(user) + Number(system)) * MS_PER_TICK

@@ -34,6 +34,16 @@ test('installs the pinned version once, with no scripts and away from the projec
   expect(existsSync(path)).toBe(true)
 })
 
+test('the first session installs Cline and says so, unless autoInstall is off', async () => {
+  const { box, calls } = await emptyHome(`#!/bin/sh\nexec '${clineBinary('3.0.76')}' "$@"\n`)
+  const refused = await box.run(['-p', 'Hello'], { env: { __ONEWORKS_PROJECT_ADAPTER_CLINE_AUTO_INSTALL__: 'false' } })
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('oneworks adapter prepare') })
+  expect(calls()).toEqual([])
+  const first = await box.run(['-p', 'Hello'])
+  expect(first).toEqual({ code: 0, stdout: 'Hello from the model.\n', stderr: expect.stringContaining('Downloading') })
+  expect(calls()).toHaveLength(1)
+})
+
 test('of several installs at once, all succeed and one copy is left', async () => {
   const { box, binaries, calls } = await emptyHome(answering(), 'while [ ! -e "$HOME/go" ]; do sleep 0.05; done')
   const runs = [1, 2, 3].map(() => box.run(PREPARE))
