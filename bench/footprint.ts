@@ -48,7 +48,11 @@ async function longReply(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
   }
   const { ours, prompt, exec } = await bench.medians(sides, 3)
   const row = { name: 'Host CPU on a 50,000-chunk reply', value: ours }
-  bench.record({ ...row, baseline: { name: 'acpx prompt, with its queue owner', value: prompt }, target: { timesBetter: 5 } })
+  bench.record({
+    ...row,
+    baseline: { name: 'acpx prompt, with its queue owner', value: prompt },
+    target: { timesBetter: 5 },
+  })
   bench.record({ ...row, baseline: { name: 'acpx exec, which stores nothing', value: exec } })
 }
 

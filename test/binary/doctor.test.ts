@@ -58,6 +58,19 @@ test('each fault of the set-up comes with its mend, and hides no other', async (
   })
 })
 
+test('a provider with no key selected fails, and a sign-in is a warning until a login is stored', async () => {
+  const { box, path } = await withScript()
+  const credentials = async (cline) => {
+    box.configure({ cline: { cli: { path }, credentialEnv: undefined, baseUrl: undefined, ...cline } })
+    return (await doctor(box)).credentials
+  }
+  expect(await credentials({ provider: 'anthropic' })).toMatch(/^failed: .*ANTHROPIC_API_KEY/)
+  expect(await credentials({ provider: undefined })).toMatch(/^warning: .*oneworks init/)
+  expect(await credentials({ provider: undefined, authMethod: 'cline' })).toMatch(/^warning: .*auth login/)
+  box.write(join(box.home, 'oneworks-cline/login/providers.json'), '{"accessToken": "made-up"}')
+  expect(await credentials({ provider: undefined, authMethod: 'cline' })).toMatch(/^ok/)
+})
+
 test('a damaged or newer database is named and not touched', async () => {
   const { box } = await withScript()
   const database = join(box.home, 'oneworks-cline', 'sessions.db')

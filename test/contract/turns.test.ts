@@ -65,6 +65,10 @@ test("a provider's refusal comes at once with its text, and the session goes on"
   expect((await playTurn(rig, session)).text).toBe('Done.')
 })
 
+test('a model that keeps saying nothing fails the turn', async () => {
+  await expect(play({ replies: Array(20).fill({}) })).rejects.toThrow(/empty response/)
+})
+
 test('a rate limit is retried without a word', async () => {
   const { events } = await play({
     replies: [{ error: { status: 429, message: 'Slow', headers: { 'retry-after': '0' } } }],

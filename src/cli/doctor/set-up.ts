@@ -1,6 +1,9 @@
+import { routeFor } from '../../cline/launch/route.js'
+import { loginTokens } from '../../cline/login-store.js'
 import { configSources } from '../../config/load.js'
 import type { Settings } from '../../config/settings.js'
 import { requireTrust, trustOf } from '../../config/trust.js'
+import { layoutOf, oneworksHome } from '../../platform/paths.js'
 import type { Env } from '../../protocol/api.js'
 import { type Finding, ok, warning } from '../finding.js'
 
@@ -22,13 +25,14 @@ export function checkTrust(cwd: string, env: Env): Finding {
 }
 
 /** Names only: no value is ever shown. */
-export function checkCredentials({ provider, credentialEnv, authMethod }: Settings, env: Env): Finding {
-  const missing = credentialEnv.filter((name) => !env[name]?.trim())
-  if (missing.length) {
-    const hint = 'Export it in this shell, or change adapters.cline.credentialEnv.'
-    return { status: 'failed', detail: `Not set: ${missing.join(', ')}.`, hint }
+export function checkCredentials(settings: Settings, env: Env): Finding {
+  const { provider, credentialEnv, authMethod } = settings
+  if (routeFor(settings, env).via !== 'login') {
+    return ok(
+      credentialEnv.length ? `Set for ${provider}: ${credentialEnv.join(', ')}.` : `None is selected for ${provider}.`,
+    )
   }
-  if (credentialEnv.length) return ok(`Set for ${provider}: ${credentialEnv.join(', ')}.`)
-  if (provider || authMethod) return ok(`No key variable is selected for ${provider ?? authMethod}.`)
+  if (loginTokens(layoutOf(oneworksHome(env))).length) return ok('A Cline login is stored.')
+  if (provider || authMethod) return warning('Nobody is signed in.', 'Run `oneworks auth login`.')
   return warning('No provider or sign-in is chosen.', 'Run `oneworks init`.')
 }
