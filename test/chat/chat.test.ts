@@ -38,7 +38,9 @@ test('a conversation: Markdown, wide characters, paste, history, modes and leavi
   chat.type(KEYS.shiftTab)
   await chat.waitFor('default · vendor/other')
 
-  chat.type(`/web${KEYS.enter}/help${KEYS.enter}`)
+  chat.type('/')
+  await chat.waitFor('→ mode')
+  chat.type(`web${KEYS.enter}/help${KEYS.enter}`)
   await chat.waitFor(/^http:\/\/127\.0\.0\.1:\d+\/.*Shift-Tab/ms)
   chat.type(`/exit${KEYS.enter}`)
   expect(await chat.exited).toBe(0)

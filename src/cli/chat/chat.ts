@@ -89,10 +89,7 @@ class Chat {
         this.#controller.change({ permissionMode: NEXT_MODE[this.#controller.mode ?? 'plan'] ?? 'default' }),
       )
     } else if (matchesKey(key, 'tab') && view.question) view.question.focused = !view.questionHasKeys
-    else if (!(view.questionHasKeys && matchesKey(key, 'enter'))) {
-      if (view.question) view.question.focused = false
-      view.editor.handleInput(key)
-    }
+    else if (!(view.questionHasKeys && matchesKey(key, 'enter'))) view.type(key)
   }
 
   get #busy(): boolean {

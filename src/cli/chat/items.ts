@@ -1,3 +1,4 @@
+import { sep } from 'node:path'
 import type { FileDiff } from '../../protocol/events.js'
 import type { Item, ToolItem } from '../../protocol/transcript.js'
 import { accent, bad, block, bold, clip, count, dim, good, type Paint, plain, warning } from './text.js'
@@ -42,7 +43,7 @@ export function renderReasoning({ text }: Item, columns: number, growing: boolea
 export function renderToolLine(tool: ToolItem, columns: number): string {
   const [style, mark] = MARKS[tool.status]
   const verb = clip(VERBS[tool.toolKind] ?? tool.name, Math.floor(columns / 2))
-  const subject = tool.subjects.join(tool.toolKind === 'execute' ? '; ' : ', ')
+  const subject = tool.toolKind === 'execute' ? tool.subjects.join('; ') : tool.subjects.map(shortened).join(', ')
   return `${style(mark)} ${bold(verb)} ${clip(subject, columns - verb.length - 3)}`
 }
 
@@ -69,6 +70,11 @@ export function renderDiffs(diffs: FileDiff[], columns: number, limit = Number.P
       ...(lines.length > limit ? [dim(`  … ${count(lines.length - limit, 'more line')}`)] : []),
     ]
   })
+}
+
+function shortened(path: string): string {
+  const here = process.cwd() + sep
+  return path.startsWith(here) ? path.slice(here.length) : path
 }
 
 function renderOutput(output: string, columns: number): string[] {

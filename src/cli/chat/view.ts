@@ -1,4 +1,4 @@
-import { CombinedAutocompleteProvider, Editor, type TUI } from '@earendil-works/pi-tui'
+import { CombinedAutocompleteProvider, Editor, matchesKey, type TUI } from '@earendil-works/pi-tui'
 import { harmless } from '../../platform/terminal-text.js'
 import type { EventOf } from '../../protocol/events.js'
 import type { Problem } from '../../protocol/values.js'
@@ -30,6 +30,7 @@ export class View {
   #intro: string[] = []
   #notes: string[][] = []
   #signIn: EventOf<'sign-in'> | null = null
+  #typedSinceFrame = false
   #spinner: NodeJS.Timeout | undefined
 
   constructor(
@@ -47,6 +48,15 @@ export class View {
   /** A half-written prompt keeps the keyboard, so that typing on does not answer a question. */
   get questionHasKeys(): boolean {
     return this.question !== undefined && (this.question.focused || this.editor.getText() === '')
+  }
+
+  /** Suggestions lag behind keys that arrive together, and Enter would then put an old one into the prompt. */
+  type(key: string): void {
+    const stale = this.#typedSinceFrame && this.editor.isShowingAutocomplete()
+    if (stale && matchesKey(key, 'enter')) this.editor.handleInput('\x1b')
+    this.#typedSinceFrame = true
+    if (this.question) this.question.focused = false
+    this.editor.handleInput(key)
   }
 
   /** Adds lines to the scrollback that are no part of the session. */
@@ -82,6 +92,7 @@ export class View {
 
   #frame(size: Size): Frame {
     const { columns, rows } = size
+    this.#typedSinceFrame = false
     const { conversation } = this.controller
     const { items = [], runningTurnId = null } = conversation?.transcript ?? {}
     const transcript = this.#printer.frame(items, runningTurnId !== null && !this.leaving, size)
