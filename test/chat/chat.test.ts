@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { deferred } from '../support/deferred.js'
 import { callTool, KEYS, runCommands, sandbox, terminal } from '../support/index.js'
 
 const occurrences = (text: string, part: string) => text.split(part).length - 1
@@ -51,22 +52,19 @@ test('a conversation: Markdown, wide characters, paste, history, modes and leavi
 
 test('approvals show the whole call, take one key, and ignore what is typed ahead', async () => {
   const long = Array.from({ length: 60 }, (_, index) => `line ${index}`).join('\n')
-  let release = () => {}
-  const released = new Promise<void>((resolve) => {
-    release = resolve
-  })
+  const typed = deferred()
   const replies = [
     runCommands('touch first'),
     callTool('editor', { path: 'long.txt', new_text: long }),
     runCommands('mkdir -p again'),
     runCommands('mkdir -p again'),
   ]
-  const box = await sandbox({ script: ({ step }) => released.then(() => replies[step] ?? { text: 'Finished.' }) })
+  const box = await sandbox({ script: ({ step }) => typed.promise.then(() => replies[step] ?? { text: 'Finished.' }) })
   const chat = terminal(box, ['go ahead please'])
   await chat.waitFor('› go ahead please')
   chat.type('ma')
   await chat.waitFor(/^ {2}ma$/m)
-  release()
+  typed.resolve()
   await chat.waitFor(/\$ touch first.*Allow once/s)
   chat.type('y 123')
   await chat.waitFor('may 123')
@@ -129,4 +127,11 @@ test('leaving without a prompt leaves no session, and a refused prompt is given 
   const missing = terminal(box, ['--resume', 'nothing'])
   expect(await missing.exited).toBe(2)
   expect(missing.text()).toMatch(/error: .*nothing/)
+  // However soon the chat ends, the shell gets its keyboard mode back.
+  expect(
+    missing
+      .raw()
+      .match(/\[>4;\dm/g)
+      ?.at(-1),
+  ).toBe('[>4;0m')
 })

@@ -44,24 +44,25 @@ class Chat {
     const { screen } = this.#view
     this.#view.print([`${bold('oneworks')} ${dim(`${VERSION} · ${harmless(process.cwd())} · /help`)}`])
     screen.start()
+    let begun = false
     try {
       const exitCode = await new Promise<number>((resolve, reject) => {
         this.#leave = resolve
         process.once('SIGTERM', () => resolve(143))
         // If the start fails, what was typed meanwhile never runs.
-        this.#actions = new Promise((begun) => this.#controller.begin().then(begun, reject))
-        this.#actions.then(screen.requestRender)
+        this.#actions = new Promise((ready) => this.#controller.begin().then(ready, reject))
+        this.#act(async () => {
+          begun = true
+        })
         if (prompt) this.#send(prompt)
       })
-      if (this.#view.sending || this.#controller.conversation) {
-        await Promise.race([this.#actions, sleep(LEAVE_MS, undefined, { ref: false })])
-      }
+      if (begun) await Promise.race([this.#actions, sleep(LEAVE_MS, undefined, { ref: false })])
       this.#view.leaving = true
       this.#view.print(this.#farewell(exitCode))
       return exitCode
     } finally {
-      screen.stop()
       this.#controller.close()
+      await screen.close()
     }
   }
 
@@ -102,14 +103,14 @@ class Chat {
     this.#view.hint = 'Press Ctrl-C again to leave.'
     if (this.#busy) this.#act(() => this.#controller.cancel())
     else {
-      editor.addToHistory(editor.getExpandedText())
+      this.#view.remember(editor.getExpandedText())
       editor.setText('')
     }
   }
 
   #submit(text: string): void {
     const command = parseCommand(text)
-    this.#view.editor.addToHistory(text)
+    this.#view.remember(text)
     if (!text) this.#act(() => this.#controller.carryOn())
     else if (!command) this.#send(text)
     else if (command.name === EXIT.name) this.#leave(0)

@@ -42,7 +42,7 @@ export class Controller {
   /** Asks whatever must be settled before a first prompt, and has Cline start while that prompt is typed. */
   async begin(): Promise<void> {
     if (this.flags.attach) await this.attach(this.flags.attach)
-    this.#project = await this.api.getProject({ cwd: this.#cwd })
+    this.#project = await this.api.getProject({ cwd: this.#cwd }, this.#leaving.signal)
     if (this.flags.resume || this.flags.fork) await this.#open()
     else await this.#setUp(this.#project)
     const { id: session, cwd = this.#cwd } = this.conversation?.session ?? {}
@@ -59,6 +59,7 @@ export class Controller {
 
   /** The server, not this process, runs the turn: it goes on when the chat is left. */
   async send(text: string): Promise<void> {
+    this.#leaving.signal.throwIfAborted()
     const conversation = this.conversation ?? (await this.#open())
     conversation.follow()
     const attachments = this.attachments.splice(0)
@@ -125,6 +126,7 @@ export class Controller {
     const { openSession } = await import('../open-session.js')
     const session = await openSession(this.api, this.flags, this.surface.suspend)
     this.conversation = await Conversation.attach(this.api, session.id, this.surface)
+    if (this.#leaving.signal.aborted) this.conversation.close()
     this.surface.attached(this.conversation)
     return this.conversation
   }

@@ -5,6 +5,7 @@ import { accent, bad, block, bold, clip, count, dim, good, type Paint, plain, wa
 
 const OUTPUT_LINES = 4
 const DIFF_LINES = 40
+const PROMPT_LINES = 40
 const VERBS: Partial<Record<ToolItem['toolKind'], string>> = {
   read: 'Read',
   search: 'Search',
@@ -25,7 +26,12 @@ const DIFF_COLOURS: Record<string, Paint> = { '+': good, '-': bad, '@': dim, '\\
 
 export function renderPrompt(text: string, attachments: { name: string }[], columns: number): string[] {
   const files = attachments.flatMap(({ name }) => block(`+ ${name}`, columns, dim))
-  return ['', ...block(text, columns, bold, accent('› ')), ...files]
+  const lines = block(text.slice(0, PROMPT_LINES * columns), columns, bold, accent('› '))
+  const cut =
+    lines.length > PROMPT_LINES || text.length > PROMPT_LINES * columns
+      ? [dim(`  … ${count(text.length, 'character')} in all`)]
+      : []
+  return ['', ...lines.slice(0, PROMPT_LINES), ...cut, ...files]
 }
 
 export function renderNotice(level: keyof typeof LEVELS, text: string, columns: number): string[] {

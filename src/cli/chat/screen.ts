@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { CURSOR_MARKER, isKeyRelease, ProcessTerminal, visibleWidth } from '@earendil-works/pi-tui'
 
 /** `settled` lines are written once and join the scrollback. `live` lines follow them until the next frame. */
@@ -5,6 +6,8 @@ export type Frame = { settled: string[]; live: string[] }
 export type Size = { columns: number; rows: number }
 
 const FRAME_MS = 16
+/** pi-tui changes the keyboard mode 150 ms after it starts, even if it has been stopped by then. */
+const NEGOTIATION_MS = 160
 const RESET = '\x1b[0m'
 const atOnce = (output: string): string => `\x1b[?2026h${output}\x1b[?2026l`
 const unwrapped = (output: string): string => `\x1b[?7l${output}\x1b[?7h`
@@ -20,6 +23,8 @@ export class Screen {
   #timer: NodeJS.Timeout | undefined
   #drawnAt = 0
   #started = false
+  #closed = false
+  #negotiated: Promise<void> | undefined
 
   constructor(
     private readonly frame: (size: Size) => Frame,
@@ -33,28 +38,40 @@ export class Screen {
       this.onKey(key)
       this.requestRender()
     }, this.requestRender)
+    this.#negotiated = sleep(NEGOTIATION_MS)
+    process.on('exit', this.#restore)
     this.terminal.hideCursor()
     this.#draw()
   }
 
-  /** Writes what has settled, erases the rest, and gives the terminal back. */
-  stop(): void {
-    if (!this.#started) return
-    this.#started = false
-    this.#draw()
-    this.terminal.showCursor()
-    this.terminal.stop()
+  /** Writes what has settled, erases the rest, and gives the terminal back for good. */
+  async close(): Promise<void> {
+    this.#closed = true
+    await this.#stop()
   }
 
   /** Lends the terminal to code that asks its own questions. */
   async suspend<T>(action: () => Promise<T>): Promise<T> {
-    if (!this.#started) return action()
-    this.stop()
+    await this.#stop()
     try {
       return await action()
     } finally {
-      this.start()
+      if (!this.#closed && !this.#started) this.start()
     }
+  }
+
+  async #stop(): Promise<void> {
+    await this.#negotiated
+    if (!this.#started) return
+    this.#started = false
+    this.#draw()
+    this.#restore()
+    process.off('exit', this.#restore)
+  }
+
+  readonly #restore = (): void => {
+    this.terminal.showCursor()
+    this.terminal.stop()
   }
 
   readonly requestRender = (): void => {

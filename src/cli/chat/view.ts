@@ -14,6 +14,8 @@ import { accent, block, dim, warning } from './text.js'
 
 const RECENT_TURNS = 5
 const RECENT_ITEMS = 60
+/** The editor lays out all of its text for each frame. */
+const LONGEST_RECALLED = 20_000
 
 /** What the chat shows: the transcript, then an open question, the editor and the status. */
 export class View {
@@ -59,6 +61,10 @@ export class View {
     this.editor.handleInput(key)
   }
 
+  remember(prompt: string): void {
+    if (prompt.length <= LONGEST_RECALLED) this.editor.addToHistory(harmless(prompt))
+  }
+
   /** Adds lines to the scrollback that are no part of the session. */
   print(lines: string[]): void {
     this.#notes.push(lines)
@@ -78,7 +84,7 @@ export class View {
 
   showRecent({ session, transcript: { items } }: Conversation): void {
     const prompts = items.flatMap((item, index) => (item.kind === 'user' ? [{ text: item.text, index }] : []))
-    for (const { text } of prompts) this.editor.addToHistory(harmless(text))
+    for (const { text } of prompts) this.remember(text)
     const start = Math.max(prompts.at(-RECENT_TURNS)?.index ?? 0, items.length - RECENT_ITEMS)
     this.#printer.startAt(start)
     const { columns } = this.screen.terminal
