@@ -40,7 +40,7 @@ const COMPONENTS: Components = {
 type Props = { text: string; streaming?: boolean }
 
 const Block = memo(function Block({ text, streaming }: Props): ReactNode {
-  const plain = <p className="plain-text">{text}</p>
+  const plain = <pre>{text}</pre>
   if (text.length > MAX_BLOCK || DEEP_NESTING.test(text)) return plain
   return (
     <Guard fallback={plain}>
