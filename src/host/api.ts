@@ -66,7 +66,7 @@ export function createHostApi(context: Context): HostApi {
     },
     signOut: async () => {
       // A live Cline would write its token back at the next refresh.
-      const signedIn = runners.all.filter((runner) => runner.live?.plan.launch.route.via === 'login')
+      const signedIn = runners.all.filter((runner) => runner.keeper.live?.plan.launch.route.via === 'login')
       await Promise.all([runners.stopAll(cancelled('You signed out.'), signedIn), spares.clear()])
       return done(forgetLogin(context.layout))
     },

@@ -3,15 +3,20 @@ const REDACTED = '[redacted]'
 const SHORTEST_SECRET = 8
 const MOST_SECRETS = 1000
 
+/**
+ * Whether a value is too unlike ordinary text to turn up by chance. Local endpoints are given keys such as `lm-studio`:
+ * those may be hidden from view, but must not be cut out of a prompt or of the code that a model writes.
+ */
+export function isDistinctive(secret: string): boolean {
+  return secret.length >= 20 || (secret.length >= SHORTEST_SECRET && /\d|^sk-/.test(secret))
+}
+
 /** Values that must not be stored or shown. They are held in memory only. */
 export class Secrets {
   readonly #values = new Set<string>()
   #longestFirst: string[] = []
 
-  constructor(
-    values: Iterable<string> = [],
-    private readonly mask: (secret: string) => string = () => REDACTED,
-  ) {
+  constructor(values: Iterable<string> = []) {
     this.add(values)
   }
 
@@ -30,7 +35,7 @@ export class Secrets {
   /** A copy of a JSON value with every secret in its strings masked. */
   redact<T>(value: T): T {
     if (typeof value === 'string') {
-      return this.#longestFirst.reduce<string>((text, secret) => text.replaceAll(secret, this.mask), value) as T
+      return this.#longestFirst.reduce<string>((text, secret) => text.replaceAll(secret, REDACTED), value) as T
     }
     if (Array.isArray(value)) return value.map((entry) => this.redact(entry)) as T
     if (typeof value !== 'object' || value === null) return value

@@ -2,7 +2,7 @@ import type { AgentEvent } from '../cline/connection.js'
 import { routeSecrets } from '../cline/launch/route.js'
 import { guardMentions } from '../cline/mentions.js'
 import { withTextFiles } from '../platform/attachments.js'
-import { Secrets } from '../platform/secrets.js'
+import { isDistinctive, Secrets } from '../platform/secrets.js'
 import { OneworksError, toProblem } from '../protocol/errors.js'
 import { notice } from '../protocol/notice.js'
 import type { Item } from '../protocol/transcript.js'
@@ -98,7 +98,9 @@ async function compose(
     withTextFiles(text, attachments) || 'See the attached image.',
     modeNotice,
   ]
-  const keyless = new Secrets(routeSecrets(plan.launch.route)).redact(whole.filter(Boolean).join('\n\n'))
+  const keyless = new Secrets(routeSecrets(plan.launch.route).filter(isDistinctive)).redact(
+    whole.filter(Boolean).join('\n\n'),
+  )
   const context = approvals.context()
   const { prompt, withheld } = guardMentions(keyless, context.cwd, (path) => mayInline(path, context))
   if (withheld.length) {

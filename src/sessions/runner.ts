@@ -1,17 +1,9 @@
-import { locateBinary } from '../cline/binary/locate.js'
-import { abortable } from '../platform/abort.js'
-import { imagesIn } from '../platform/attachments.js'
 import type { SessionEvent } from '../protocol/events.js'
 import { approvesAll, type PermissionMode } from '../protocol/modes.js'
-import { notice } from '../protocol/notice.js'
 import type { SessionStatus } from '../protocol/values.js'
 import { cancelled, endingFor } from './endings.js'
-import { exchange } from './exchange.js'
-import { checkFreshOnly, notResumable } from './fresh-only.js'
-import { LiveSession } from './live-session.js'
+import { Keeper } from './keeper.js'
 import { type Effect, type Ending, type Input, initialState, type State, transition } from './machine.js'
-import { Memory } from './memory.js'
-import type { Plan } from './plan.js'
 import { heldNotice } from './recovery.js'
 import type { Services } from './services.js'
 import { promptEvent } from './submissions.js'
@@ -25,16 +17,13 @@ const REPLACE_SPARE_MS = { afterTurn: 150, duringTurn: 5000 }
 /** Drives one session: feeds the state machine, one input at a time, and carries out its effects. */
 export class Runner {
   turn: Turn | undefined
-  live: LiveSession | undefined
+  readonly keeper: Keeper
   readonly #waiting = new Map<string, Submission>()
   readonly #inputs: Input[] = []
   readonly #whenDormant: (() => void)[] = []
   #state: State
-  #plan: Plan | undefined
-  #connecting: Promise<void> = Promise.resolve()
   /** Undoes what belongs to the current phase: its timers, and the offer of an idle slot. */
   #leavePhase: (() => void)[] = []
-  #afterClose: (() => void) | undefined
   #closeReason = 'idle'
 
   constructor(
@@ -44,6 +33,10 @@ export class Runner {
     private readonly onChange: () => void,
   ) {
     this.#state = initialState(heldTurnIds)
+    this.keeper = new Keeper(services, id, {
+      record: (event) => this.#record(event),
+      onExit: (error) => this.#dispatch({ type: 'exited', generation: this.#state.generation, error }),
+    })
   }
 
   get status(): SessionStatus {
@@ -79,7 +72,7 @@ export class Runner {
       this.#state.phase === 'dormant' ? resolve() : this.#whenDormant.push(resolve),
     )
     this.#dispatch({ type, ending })
-    if (type === 'kill') void this.live?.connection?.close(true)
+    if (type === 'kill') void this.keeper.live?.connection?.close(true)
     return closed
   }
 
@@ -89,7 +82,7 @@ export class Runner {
     for (const { options } of [...this.#waiting.values(), ...(this.turn ? [this.turn.submission] : [])])
       options.permissionMode = mode
     const delegating = this.turn?.transcript.openTools.some(({ toolKind }) => toolKind === 'think')
-    const cannotAsk = delegating || this.live?.connection?.nativeSessionId === null
+    const cannotAsk = delegating || this.keeper.live?.connection?.nativeSessionId === null
     if (unasked && cannotAsk)
       this.cancel(cancelled('The turn was cancelled: its tools could not be made to ask, as the new mode requires.'))
   }
@@ -128,18 +121,19 @@ export class Runner {
         this.#begin(this.#submission(effect.turnId), generation)
         break
       case 'prompt':
-        void this.#prompt(generation)
+        if (this.turn) void this.#prompt(this.turn, generation)
         break
       case 'interrupt':
-        this.live?.connection?.cancel()
+        this.keeper.live?.connection?.cancel()
         this.turn?.interrupt()
         this.#after(CANCEL_GRACE_MS, () => this.#dispatch({ type: 'grace-over', generation }))
         break
       case 'end':
-        this.#end(effect.ending)
+        this.turn?.end(effect.ending, this.keeper.account(this.turn, effect.ending))
+        this.turn = undefined
         break
       case 'close':
-        void this.#close(effect.force)
+        void this.keeper.close(this.#closeReason, effect.force).then(() => this.#dispatch({ type: 'closed' }))
         break
     }
   }
@@ -156,93 +150,17 @@ export class Runner {
     this.turn = turn
     this.#closeReason = 'error'
     turn.record(promptEvent('turn.started', submission, this.services.secrets))
-    this.#connecting = this.#connect(turn).then(
+    this.keeper.connect(turn).then(
       () => this.#dispatch({ type: 'connected', generation }),
       (error) => this.#dispatch({ type: 'finished', generation, ending: endingFor(error), close: true }),
     )
   }
 
-  /** Keeps the live process if it suits the turn, and otherwise replaces it. */
-  async #connect(turn: Turn): Promise<void> {
-    const { services } = this
-    const { options, callerEnv, attachments } = turn.submission
-    const session = { ...services.store.sessions.get(this.id), options }
-    if (session.freshOnly) throw notResumable(session.freshOnly)
-    const plan = services.plan(session, callerEnv)
-    const onProgress = (text: string): void => void turn.record(notice('info', 'installing', text))
-    const where = {
-      layout: services.layout,
-      env: callerEnv,
-      version: options.clineVersion,
-      onProgress,
-      signal: turn.signal,
-    }
-    const binary = await locateBinary(plan.settings.cli, where)
-    const freshOnly = await abortable(
-      checkFreshOnly(session, plan, binary, options.permissionMode, services.layout),
-      turn.signal,
-    )
-    this.#plan = plan
-    if (this.live?.fits(plan, binary, options.permissionMode) && imagesIn(attachments).length === 0) return
-    await this.live?.close('restart', false)
-    turn.signal.throwIfAborted()
-    const live = new LiveSession(services, this.id, plan, binary, (event) => this.#record(event))
-    this.live = live
-    await live.open(turn, freshOnly)
-    void live.connection?.closed.then((error) => {
-      if (this.live === live) this.#dispatch({ type: 'exited', generation: this.#state.generation, error })
-    })
-  }
-
-  async #prompt(generation: number): Promise<void> {
-    const { turn, live, services } = this
-    const plan = this.#plan
-    if (!turn || !live || !plan) return
-    const keepSpare = (): void => this.#keepSpare(turn.submission)
+  async #prompt(turn: Turn, generation: number): Promise<void> {
+    const keepSpare = (): void => this.keeper.keepSpare()
     this.#after(REPLACE_SPARE_MS.duringTurn, keepSpare)
-    const ending = await exchange(services, live, plan, turn).then(
-      (): Ending => ({ status: 'completed', error: turn.unapproved }),
-      endingFor,
-    )
-    const refusedImages =
-      ending.status === 'failed' && imagesIn(turn.submission.attachments).length > 0 && !turn.transcript.reply
-    if (refusedImages && this.turn === turn)
-      this.#afterClose = () => new Memory(services, this.id).removeImages(turn.submission.turnId)
-    const spent = live.connection?.pid == null
-    this.#dispatch({ type: 'finished', generation, ending, close: spent || refusedImages })
+    this.#dispatch({ type: 'finished', generation, ...(await this.keeper.prompt(turn)) })
     setTimeout(keepSpare, REPLACE_SPARE_MS.afterTurn).unref()
-  }
-
-  #end(ending: Ending): void {
-    const { turn, live } = this
-    if (!turn) return
-    this.turn = undefined
-    let usage = null
-    try {
-      usage = live?.connection?.usageSince(turn.startedAt) ?? null
-      const { sessions } = this.services.store
-      const { options } = sessions.get(this.id)
-      const model = live?.plan.launch.model
-      // A model that has worked stays the session's, whatever the config says later.
-      if (ending.status === 'completed' && model && !options.model)
-        sessions.update(this.id, { options: { ...options, model } })
-    } catch (error) {
-      this.services.logFault(error)
-    }
-    turn.end(ending, usage)
-  }
-
-  async #close(force: boolean): Promise<void> {
-    await this.#connecting
-    try {
-      await this.live?.close(this.#closeReason, force)
-      this.#afterClose?.()
-    } catch (error) {
-      this.services.logFault(error)
-    }
-    this.live = undefined
-    this.#afterClose = undefined
-    this.#dispatch({ type: 'closed' })
   }
 
   #rest(): void {
@@ -251,18 +169,8 @@ export class Runner {
       this.#closeReason = 'idle'
       this.#dispatch({ type: 'idle-over', generation })
     }
-    this.#after((this.#plan?.settings.sessions.idleSeconds ?? 0) * 1000, close)
+    this.#after(this.keeper.idleMs, close)
     this.#leavePhase.push(this.services.slots.offer(close))
-  }
-
-  #keepSpare({ options, callerEnv }: Submission): void {
-    const plan = this.#plan
-    if (!plan) return
-    const { cwd, project, origin } = plan.session
-    const { model, clineVersion } = options
-    this.services.spares
-      .keep({ cwd, project, origin, options: { model, clineVersion } }, callerEnv)
-      .catch(this.services.logFault)
   }
 
   #after(ms: number, action: () => void): void {

@@ -11,8 +11,8 @@ export type NewEvent = SessionEvent & { at?: string }
 /** `seq` is the turn's `turn.started` event or, until it starts, its `turn.queued`. */
 export type TurnRecord = { sessionId: string; id: string; seq: number; status: 'queued' | 'running' | TurnStatus }
 
-type Row = { seq: number; at: string; body: string }
-const BATCH = 200
+type Row = [seq: number, at: string, event: SessionEvent]
+const BATCH = { events: 200, bytes: 128 * 1024 }
 const TURN = 'SELECT session_id AS sessionId, id, seq, status FROM turns'
 
 /** The append-only source of truth. The turn table, the session index and search follow it in the same transaction. */
@@ -70,14 +70,12 @@ export class EventLog {
   }
 
   /** Reads in batches as it is consumed, so a slow reader holds little memory. */
-  *read(sessionId: string, after = 0): Generator<StoredEvent> {
-    const sql = `SELECT seq, at, body FROM events WHERE session_id = ? AND seq > ? ORDER BY seq LIMIT ${BATCH}`
-    yield* this.#walk(sql, sessionId, after)
+  read(sessionId: string, after = 0): Generator<StoredEvent> {
+    return this.#walk(batchQuery('>', 'ASC'), sessionId, after)
   }
 
-  *readBackwards(sessionId: string, before = Number.MAX_SAFE_INTEGER): Generator<StoredEvent> {
-    const sql = `SELECT seq, at, body FROM events WHERE session_id = ? AND seq < ? ORDER BY seq DESC LIMIT ${BATCH}`
-    yield* this.#walk(sql, sessionId, before)
+  readBackwards(sessionId: string, before = Number.MAX_SAFE_INTEGER): Generator<StoredEvent> {
+    return this.#walk(batchQuery('<', 'DESC'), sessionId, before)
   }
 
   turn(sessionId: string, turnId: string): TurnRecord | undefined {
@@ -99,14 +97,14 @@ export class EventLog {
 
   *#walk(sql: string, sessionId: string, from: number): Generator<StoredEvent> {
     let cursor = from
-    let rows: Row[]
-    do {
-      rows = this.db.all<Row>(sql, sessionId, cursor)
-      for (const { seq, at, body } of rows) {
+    for (;;) {
+      const rows = this.db.json<Row[]>(sql, sessionId, cursor)
+      if (rows.length === 0) return
+      for (const [seq, at, event] of rows) {
         cursor = seq
-        yield Object.assign(JSON.parse(body), { sessionId, seq, at })
+        yield Object.assign(event, { sessionId, seq, at })
       }
-    } while (rows.length === BATCH)
+    }
   }
 
   #openTurn(sessionId: string, seq: number, event: EventOf<'turn.queued' | 'turn.started'>): void {
@@ -123,4 +121,13 @@ export class EventLog {
     this.db.run('UPDATE turns SET status = ? WHERE number = ?', event.status, turn.number)
     if (turn.status === 'running') this.search.add(turn.number, seq, since(turn.seq))
   }
+}
+
+/** The next events as one JSON array, cut off by count and by size. One event is returned however large it is. */
+function batchQuery(comparison: '>' | '<', order: 'ASC' | 'DESC'): string {
+  const sizes = `SELECT rowid AS id, seq, octet_length(body) AS size FROM events
+    WHERE session_id = ? AND seq ${comparison} ? ORDER BY seq ${order} LIMIT ${BATCH.events}`
+  const offsets = `SELECT id, sum(size) OVER (ORDER BY seq ${order}) - size AS offset FROM (${sizes})`
+  return `SELECT '[' || ifnull(group_concat('[' || seq || ',' || json_quote(at) || ',' || body || ']', ',' ORDER BY seq ${order}), '') || ']'
+    FROM events WHERE rowid IN (SELECT id FROM (${offsets}) WHERE offset < ${BATCH.bytes})`
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { describe, expect, it, onTestFinished } from 'vitest'
 import { startScriptedModel } from '../../src/scripted-model/model.js'
 import { deferred } from '../support/deferred.js'
-import { KEY, runCommands, sandbox, steps } from '../support/index.js'
+import { KEY, runCommands, sandbox, steps, writeFile } from '../support/index.js'
 import { filesContaining, turn } from '../support/inspect.js'
 
 const AMBIENT = {
@@ -55,6 +55,15 @@ describe('secrets', () => {
       script: () => ({ text: [...`It is ${AMBIENT.GITHUB_TOKEN}, made`], pauseMs: 20 }),
     })
     expect((await box.run(['-p', 'say it'])).stdout).toBe('It is [redacted], made\n')
+  })
+
+  it('do not include a placeholder key, where cutting it out would change the work', async () => {
+    const box = await sandbox({
+      env: { OPENAI_API_KEY: 'placeholder' },
+      script: steps(writeFile('a.html', '<input placeholder="x">')),
+    })
+    await turn(box, ['--yolo', 'Add a placeholder'])
+    expect([box.model.requests[0].prompt, box.read('a.html')]).toEqual(['Add a placeholder', '<input placeholder="x">'])
   })
 
   it('stay with their own session, and a changed key holds from the next command', async () => {

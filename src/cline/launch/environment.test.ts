@@ -67,3 +67,8 @@ it('does not take a word, a path or a region for a secret', () => {
   }
   expect(scrub(env, [], ['AWS_REGION', 'AWS_PROFILE']).secrets).toEqual([])
 })
+
+it('keeps a variable that only happens to hold a placeholder key', () => {
+  const PATH = '/home/dev/.cache/lm-studio/bin:/usr/bin'
+  expect(scrub({ PATH, OPENAI_API_KEY: 'lm-studio' }, [], ['OPENAI_API_KEY']).env).toEqual({ PATH })
+})

@@ -1,3 +1,4 @@
+import { isDistinctive } from '../../platform/secrets.js'
 import type { Env } from '../../protocol/api.js'
 
 const CREDENTIAL_NAME =
@@ -17,8 +18,8 @@ const TERMINAL_NAME =
   /^(_|(OLD)?PWD|INIT_CWD|SHLVL|COLUMNS|LINES|WINDOWID|COLORTERM|TERM|TMUX|STY|XDG_SESSION_ID|SECURITYSESSIONID)$|^(TERM|TMUX|ITERM|KITTY|WEZTERM|ALACRITTY|KONSOLE|GNOME_TERMINAL|VSCODE|WT|ZELLIJ|STARSHIP|ATUIN|DIRENV|npm_(lifecycle|package))_/
 /** An MCP server's config may well mention these, and every program needs them. */
 const EVERYDAY_NAME = /^(PATH|HOME|USER|LANG|TMPDIR|SHELL)$/
-/** Cloud variables that say where or who, and are no secret. */
-const LOCATOR_NAME = /_(REGION|LOCATION|PROFILE|PROJECT|PROJECT_ID|ARN)$/
+/** These say where or who, so their values are no secret. */
+const LOCATOR_NAME = /_(REGION|LOCATION|PROFILE|PROJECT|PROJECT_ID|ARN|NAME|USER|HOST|DOMAIN|MODE|TYPE)$/
 /** A shorter ambient value is as likely to be an ordinary word, such as `postgres`. */
 const SHORTEST_AMBIENT_SECRET = 12
 
@@ -41,11 +42,12 @@ export function scrub(callerEnv: Env, passEnv: string[], withheldNames: string[]
     const value = callerEnv[name]
     if (value === undefined) continue
     const credential = CREDENTIAL_NAME.test(name) || CREDENTIAL_VALUE.test(value)
-    if (credential && couldBeSecret(value) && value.length >= SHORTEST_AMBIENT_SECRET) result.secrets.push(value)
+    const secret = credential && !LOCATOR_NAME.test(name) && couldBeSecret(value)
+    if (secret && value.length >= SHORTEST_AMBIENT_SECRET) result.secrets.push(value)
     const removed =
       credential ||
       withheld.includes(name) ||
-      withheldValues.some((secret) => value.includes(secret)) ||
+      withheldValues.some((other) => value === other || (isDistinctive(other) && value.includes(other))) ||
       [SERVICE_NAME, ESCAPING_NAME, TERMINAL_NAME].some((pattern) => pattern.test(name))
     if (!removed || HARMLESS_NAME.test(name) || passEnv.includes(name)) result.env[name] = value
   }

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http'
 import type { Dispatcher } from 'undici'
-import { Secrets } from '../../platform/secrets.js'
+import { isDistinctive, Secrets } from '../../platform/secrets.js'
 import { systemCode } from '../../protocol/errors.js'
 import type { Problem } from '../../protocol/values.js'
 import { type Credential, credentialHeaders, KEY_HEADERS, secretsOf } from './credential.js'
@@ -56,7 +56,7 @@ export async function forward(exchange: Exchange): Promise<boolean> {
     return true
   }
   // Providers echo a bad key in their errors, and Cline would write it to disk.
-  const secrets = new Secrets(secretsOf(credential))
+  const secrets = new Secrets(secretsOf(credential).filter((secret) => status >= 400 || isDistinctive(secret)))
   response.writeHead(status, secrets.redact(endToEnd(answer.headers))).flushHeaders()
   let tail = ''
   for await (const chunk of answer.body) {
