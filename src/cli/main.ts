@@ -14,7 +14,7 @@ export async function main(args: string[]): Promise<void> {
       process.exitCode = error.exitCode && 2
       return
     }
-    const problem = error instanceof CommanderError ? usageProblem(error) : toProblem(error)
+    const problem = await problemOf(error, args)
     printProblem(problem)
     printFailedResult(args, problem)
     process.exitCode = exitCodeFor(problem)
@@ -29,7 +29,7 @@ async function programFor(args: string[]): Promise<Command> {
     return createProgram(args.length > 0 && args.every((arg) => /^(-h|--help)$/.test(arg)))
   const program = createProgram()
   const commands = ['help', ...program.commands.flatMap((command) => [command.name(), ...command.aliases()])]
-  if (!commands.includes(first)) (await import('./typo.js')).refuseTypo(first, commands)
+  if (!commands.includes(first)) (await import('./typo.js')).refuseTypo(first, commands, args.slice(1))
   return program
 }
 
@@ -45,9 +45,11 @@ function leaveQuietly(error: Error): void {
   process.exit(0)
 }
 
-function usageProblem(error: CommanderError): Problem {
-  const dash = error.code === 'commander.unknownOption' ? ' A prompt that starts with a dash goes after --.' : ''
-  return { code: 'usage', message: error.message.replace(/^error: /, ''), hint: `See \`oneworks --help\`.${dash}` }
+async function problemOf(error: unknown, args: string[]): Promise<Problem> {
+  if (error instanceof CommanderError) return (await import('./usage-problem.js')).usageProblem(error, args)
+  if ((error as NodeJS.ErrnoException | null)?.syscall !== 'uv_cwd') return toProblem(error)
+  const hint = 'Change to another folder or, if it was made again, run: cd "$PWD"'
+  return { code: 'folder_missing', message: 'The current folder no longer exists.', hint }
 }
 
 /** A script that asked for a JSON result gets one even when its flags could not be parsed. */

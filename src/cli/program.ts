@@ -1,23 +1,14 @@
-import { Argument, Command, InvalidArgumentError, Option } from 'commander'
+import { Argument, Command, Option } from 'commander'
+import { SIGN_IN_METHODS } from '../config/settings.js'
 import { VERSION } from '../platform/installation.js'
 import { PERMISSION_MODES } from '../protocol/modes.js'
+import { collect, count, port, reference, seconds, sessionName, value } from './parsers.js'
 
 /** Each command's code loads only when it runs. */
 function lazy<M, K extends keyof M>(load: () => Promise<M>, name: K): (...args: unknown[]) => Promise<void> {
   return async (...args) => ((await load())[name] as (...args: unknown[]) => Promise<void>)(...args)
 }
 
-function count(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number above zero.')
-  return Number(text)
-}
-
-function seconds(text: string): number {
-  if (!(Number(text) > 0)) throw new InvalidArgumentError('Give a number of seconds above zero.')
-  return Number(text)
-}
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value]
 const choice = (flags: string, description: string, choices: readonly string[]): Option =>
   new Option(flags, description).choices(choices)
 const examples = (...lines: string[]): string => `\nExample:\n${lines.map((line) => `  oneworks ${line}`).join('\n')}`
@@ -52,14 +43,14 @@ function defineRun(program: Command): void {
     .option('-p, --print', 'run one turn and exit; piped stdin is the prompt, or is appended to it')
     .addOption(choice('--output-format <format>', 'with --print', ['text', 'json', 'stream-json']).default('text'))
     .addOption(choice('--input-format <format>', 'with --print', ['text', 'stream-json']).default('text'))
-    .option('--resume [session]', "continue a session; alone, the project's latest")
-    .addOption(new Option('--fork [session]', 'continue a copy of a session').conflicts('resume'))
+    .option('--resume [session]', "continue a session; alone, the project's latest", reference)
+    .addOption(new Option('--fork [session]', 'continue a copy of a session').argParser(reference).conflicts('resume'))
     .option('--here', 'continue in this folder a session whose own folder is gone')
-    .option('--name <name>', 'name the session')
+    .option('--name <name>', 'name the session', sessionName)
     .option('--background', 'start the turn, print the session id and return')
     .addOption(choice('--permission-mode <mode>', 'what runs without asking', PERMISSION_MODES))
     .addOption(new Option('--yolo', 'approve whatever no rule denies').conflicts('permissionMode'))
-    .option('--model <id>', "a model id of the provider's")
+    .option('--model <id>', "a model id of the provider's", value)
     .option('--system-prompt <text>', "added to Cline's own")
     .option('--attach <file>', 'send a text file or an image with the prompt (repeatable)', collect)
     .option('-A, --adapter <cline[@version]>', 'the managed Cline version')
@@ -82,19 +73,24 @@ function defineSessions(program: Command): void {
     .option(...LIMIT)
     .option(...JSON_FLAG)
     .action(lazy(() => import('./commands/list.js'), 'list'))
-  command(program, 'show <session>', 'print a transcript', 'show 3f9a --format markdown > session.md')
+  const onSession = (name: string, description: string, example = `${name} 3f9a`): Command =>
+    command(program, name, description, example).argument(
+      '<session>',
+      'an id, a unique prefix of one, or a name',
+      reference,
+    )
+  onSession('show', 'print a transcript', 'show 3f9a --format markdown > session.md')
     .addOption(choice('--format <format>', 'how to print it', ['text', 'markdown', 'html', 'json']).default('text'))
+    .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
     .action(lazy(() => import('./commands/show.js'), 'show'))
   command(program, 'search <text...>', 'search the text of sessions', 'search "rate limit" --all-projects')
     .option(...ALL_PROJECTS)
     .option(...LIMIT)
     .option(...JSON_FLAG)
     .action(lazy(() => import('./commands/search.js'), 'search'))
-  command(program, 'stop <session>', "cancel the turn and end the session's processes", 'stop 3f9a').action(
-    lazy(sessions, 'stop'),
-  )
-  command(program, 'kill <session>', "end the session's processes at once", 'kill 3f9a').action(lazy(sessions, 'kill'))
-  command(program, 'rm <session>', 'delete a session and its data', 'rm 3f9a').action(lazy(sessions, 'remove'))
+  onSession('stop', "cancel the turn and end the session's processes").action(lazy(sessions, 'stop'))
+  onSession('kill', "end the session's processes at once").action(lazy(sessions, 'kill'))
+  onSession('rm', 'delete a session and its data').action(lazy(sessions, 'remove'))
 }
 
 function defineHistory(program: Command): void {
@@ -155,7 +151,9 @@ function defineCline(program: Command): void {
   )
   const handlers = () => import('./commands/auth.js')
   const auth = command(program, 'auth', "manage Cline's sign-in", 'auth login')
-  command(auth, 'login [method]', 'sign in', 'auth login openai-codex').action(lazy(handlers, 'login'))
+  command(auth, 'login', 'sign in', 'auth login openai-codex')
+    .addArgument(new Argument('[method]').choices(SIGN_IN_METHODS))
+    .action(lazy(handlers, 'login'))
   command(auth, 'logout', 'delete the stored login', 'auth logout').action(lazy(handlers, 'logout'))
   command(auth, 'status', 'say how this project authenticates', 'auth status')
     .option(...JSON_FLAG)
@@ -164,7 +162,7 @@ function defineCline(program: Command): void {
 
 function defineServer(program: Command): void {
   command(program, 'web', 'open the web app', 'web --port 7777 --no-open')
-    .option('--port <n>', 'the port on 127.0.0.1 (default: any free one)', (text) => (text === '0' ? 0 : count(text)))
+    .option('--port <n>', 'the port on 127.0.0.1 (default: any free one)', port)
     .option('--no-open', 'only print the address')
     .option(...JSON_FLAG)
     .action(lazy(() => import('./commands/web.js'), 'web'))

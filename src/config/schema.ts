@@ -5,6 +5,7 @@ import { PERMISSION_MODES } from '../protocol/modes.js'
 import { EXACT_VERSION } from './exact-version.js'
 import { PROVIDERS, type ProviderName } from './providers.js'
 import { parseRule } from './rules.js'
+import { SIGN_IN_METHODS } from './settings.js'
 
 export function isMapping(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
@@ -78,7 +79,7 @@ const Adapter = section({
   credentialEnv: variables.describe("The names of the variables that hold the provider's credentials."),
   baseUrl: BaseUrl.describe("Replaces the provider's own endpoint."),
   model: text.max(500).describe("A model id of the provider's. Omitted: Cline's default."),
-  authMethod: z.enum(['cline', 'cline-pass', 'openai-codex', 'none']).describe('How to sign in without an API key.'),
+  authMethod: z.enum([...SIGN_IN_METHODS, 'none']).describe('How to sign in without an API key.'),
   authTimeoutMs: z.int().min(60_000).max(2_000_000_000).describe('Ends a sign-in that takes longer.'),
   inheritNativeAuth: z.literal(false, 'is not supported: no other Cline store is read. Run `oneworks auth login`.'),
   telemetry: z.enum(['off', 'inherit']).describe("`inherit` leaves Cline's own telemetry on."),

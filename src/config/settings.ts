@@ -1,7 +1,8 @@
 import type { PermissionMode, RuleLists } from '../protocol/modes.js'
 import type { ProviderName } from './providers.js'
 
-export type AuthMethodId = 'cline' | 'cline-pass' | 'openai-codex' | 'none'
+export const SIGN_IN_METHODS = ['cline', 'cline-pass', 'openai-codex'] as const
+export type AuthMethodId = (typeof SIGN_IN_METHODS)[number] | 'none'
 
 export type CliSettings = {
   source: 'managed' | 'system' | 'path'

@@ -1,5 +1,6 @@
 import { connectApi } from '../../client/connection.js'
 import { harmless } from '../../platform/terminal-text.js'
+import { OneworksError } from '../../protocol/errors.js'
 import type { ScopeFlags } from '../flags.js'
 import { paint, printJson, printNote } from '../output.js'
 
@@ -7,6 +8,8 @@ const SCREENFUL = 20
 
 export async function search(words: string[], { allProjects, json, limit }: ScopeFlags): Promise<void> {
   const text = words.join(' ')
+  if (!text.trim())
+    throw new OneworksError('usage', 'There is no text to search for.', 'Give some: oneworks search "rate limit"')
   const query = { text, cwd: allProjects ? undefined : process.cwd(), limit: json ? limit : (limit ?? SCREENFUL) }
   const hits = await connectApi(process.env).search(query)
   if (json) return printJson(hits)

@@ -1,4 +1,6 @@
 import { connectApi } from '../../client/connection.js'
+import { projectRoot } from '../../platform/project.js'
+import { OneworksError } from '../../protocol/errors.js'
 import { printNote } from '../output.js'
 
 export async function stop(session: string): Promise<void> {
@@ -12,6 +14,13 @@ export async function kill(session: string): Promise<void> {
 }
 
 export async function remove(session: string): Promise<void> {
-  await connectApi(process.env).removeSession({ session, cwd: process.cwd() })
-  printNote(`Deleted ${session}.`)
+  const api = connectApi(process.env)
+  const { id, name, project } = await api.getSession({ session, cwd: process.cwd() })
+  // Projects reuse names, so a clean-up script that runs twice would otherwise reach into the next project.
+  if (name === session && project !== projectRoot(process.cwd())) {
+    const hint = `To delete the one in ${project}, run \`oneworks rm ${id}\`.`
+    throw new OneworksError('session_not_found', `This project has no session named "${name}".`, hint)
+  }
+  await api.removeSession({ session: id })
+  printNote(`Deleted ${id}.`)
 }

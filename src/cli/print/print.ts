@@ -1,11 +1,14 @@
 import { connectApi } from '../../client/connection.js'
+import { projectRoot } from '../../platform/project.js'
 import { OneworksError } from '../../protocol/errors.js'
 import type { TurnResult } from '../../protocol/values.js'
 import type { RunFlags } from '../flags.js'
 import { openSession } from '../open-session.js'
-import { canAsk, printJson, printLine } from '../output.js'
+import { canAsk, printJson, printLine, printNote } from '../output.js'
 import { onInterrupt } from './interrupt.js'
 import { PrintedTurn, printResult, type Responder } from './printed-turn.js'
+
+export const NO_PROMPT = 'There is no prompt.'
 
 const askAtTerminal: Responder = async (request, signal) => (await import('./ask.js')).askAtTerminal(request, signal)
 
@@ -15,13 +18,16 @@ export async function print(text: string, flags: RunFlags): Promise<void> {
   if (!text.trim() && !scripted && attachments.length === 0) {
     throw new OneworksError(
       'usage',
-      'There is no prompt.',
+      NO_PROMPT,
       'Give one as an argument or on stdin: oneworks -p "Fix the failing test"',
     )
   }
   const api = connectApi(process.env)
   const interrupted = onInterrupt()
-  const { id } = await openSession(api, flags)
+  const { id, cwd, project } = await openSession(api, flags)
+  if ((flags.resume || flags.fork) && project !== projectRoot(process.cwd())) {
+    printNote(`This session belongs to another project, and runs in ${cwd}.`, 'yellow')
+  }
   const input = { session: id, text, attachments, timeoutSeconds: flags.timeout }
   interrupted.throwIfAborted()
   if (scripted) return (await import('./script.js')).followScript(api, input, flags.outputFormat, interrupted)

@@ -1,0 +1,76 @@
+import { spawnSync } from 'node:child_process'
+import { join } from 'node:path'
+import { expect, it } from 'vitest'
+import { BIN } from '../support/cline-cache.js'
+import { useFakeAgent } from '../support/fake-agent.js'
+import { sandbox } from '../support/index.js'
+import { turn } from '../support/inspect.js'
+
+const refused = (words) => ({ code: 2, stdout: '', stderr: expect.stringMatching(words) })
+
+it.each([
+  [['--json', 'list'], /A command comes first.*oneworks list/],
+  [['-p', '--json', 'hello'], /--output-format json/],
+  [['--continue'], /give --resume/],
+  [['history', 'list', '--wat'], /\nSee `oneworks history list --help`\.\n$/],
+  [['show', 'me', 'the', 'code'], /Quote a prompt/],
+  [['login'], /oneworks auth login/],
+  [['status', '--json'], /oneworks server status/],
+  [['auth', 'login', 'google'], /cline, cline-pass, openai-codex/],
+  [['rm', ''], /its id or its name/],
+  [['show', '..'], /its id or its name/],
+  [['-p', '--resume', '', 'hello'], /--resume.*its id or its name/],
+  [['-p', '--name', '..', 'hello'], /--name.*one line/],
+  [['-p', '--name', 'two\nlines', 'hello'], /one line/],
+  [['-p', '--name', ' ', 'hello'], /--name.*empty/],
+  [['-p', '--model', '--yolo', 'hello'], /--model.*value before it is missing/],
+  [['-p', '--timeout', '1e12', 'hello'], /--timeout.*at most/],
+  [['-p', '--resume', 'continue'], /"continue" was read as the session.*before --resume/],
+  [['web', '--port', '99999'], /--port.*65535/],
+  [['search', ''], /no text to search for/],
+])('%j says what to do, and starts nothing', async (args, words) => {
+  const box = await sandbox()
+  expect(await box.run(args)).toEqual(refused(words))
+  expect(await box.json(['server', 'status', '--json'])).toMatchObject({ running: false })
+})
+
+it('says that the current folder has been deleted', async () => {
+  const box = await sandbox()
+  const script = 'mkdir gone && cd gone && rmdir ../gone && exec "$@" -p --output-format json hello'
+  const options = { cwd: box.project, env: box.env, encoding: 'utf8' }
+  const { status, stdout } = spawnSync('sh', ['-c', script, 'sh', process.execPath, BIN], options)
+  expect([status, JSON.parse(stdout).error]).toMatchObject([
+    2,
+    { code: 'folder_missing', message: expect.stringContaining('current folder') },
+  ])
+})
+
+it('does not take a prompt beside piped text for a session silently, nor the other way round', async () => {
+  const box = await sandbox()
+  await turn(box, ['hello'])
+  const piped = { input: 'a diff' }
+  expect(await box.run(['-p', '--resume', 'Review this'], piped)).toEqual(refused(/put it before --resume/))
+  expect(await box.run(['-p', 'Review this', '--resume'], piped)).toMatchObject({ code: 0, stderr: '' })
+  expect(await box.run(['status', 'of', 'the', 'build', '--resume'])).toMatchObject({ code: 0 })
+  expect(box.model.requests.map(({ prompt }) => prompt)).toEqual([
+    'hello',
+    'Review this\n\na diff',
+    'status of the build',
+  ])
+})
+
+it("says when a name leads to another project's session, and deletes that only by its id", async () => {
+  const box = await sandbox()
+  useFakeAgent(box)
+  const { sessionId } = await turn(box, ['--name', 'lint', 'hello'])
+  const elsewhere = { cwd: join(box.root, 'second') }
+  box.write(join(elsewhere.cwd, '.oo', 'keep'), '')
+  expect((await turn(box, ['--resume', 'lint', 'go on'], elsewhere)).stderr).toContain(`runs in ${box.project}`)
+
+  expect(await box.run(['rm', 'lint'], elsewhere)).toEqual(refused(`oneworks rm ${sessionId}`))
+  expect(await box.json(['show', 'lint', '--json'])).toMatchObject({ session: { id: sessionId } })
+  expect(await box.run(['rm', sessionId], elsewhere)).toMatchObject({ code: 0 })
+  await turn(box, ['--name', 'lint', 'hello'])
+  expect(await box.run(['rm', 'lint'])).toMatchObject({ code: 0 })
+  expect(await box.json(['list', '--all-projects', '--json'])).toEqual([])
+})
