@@ -1,15 +1,18 @@
 // Builds dist/. Name parts (programs, library, web, types, schema) to build only those.
 import { execFileSync } from 'node:child_process'
-import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { build } from 'rolldown'
+import { licensesOf } from './licenses.mjs'
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'))
+const bundled = []
 const shared = {
   platform: 'node',
   external: ['libsql'],
   // A module that the CLI loads late may be one that the server needs at once.
   checks: { ineffectiveDynamicImport: false },
+  plugins: [{ name: 'bundled', renderChunk: (_, { moduleIds }) => void bundled.push(...moduleIds) }],
   transform: { target: 'node20', define: { __VERSION__: JSON.stringify(version), __BUILT_AT__: String(Date.now()) } },
 }
 const node = (...args) => execFileSync(process.execPath, args, { stdio: 'inherit' })
@@ -27,6 +30,7 @@ const parts = {
     chmodSync('dist/oneworks.cjs', 0o755)
   },
   library: () => build({ ...shared, input: 'src/library/index.ts', output: { dir: 'dist/library', cleanDir: true } }),
+  licenses: () => writeFileSync('dist/licenses.md', licensesOf(bundled)),
   web: async () => (await import('vite')).build({ configFile: 'src/web/vite.config.ts', logLevel: 'warn' }),
   types: () =>
     node('node_modules/typescript/bin/tsc', '--declaration', '--emitDeclarationOnly', '--outDir', 'dist/types'),

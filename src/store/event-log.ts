@@ -71,11 +71,11 @@ export class EventLog {
 
   /** Reads in batches as it is consumed, so a slow reader holds little memory. */
   read(sessionId: string, after = 0): Generator<StoredEvent> {
-    return this.#walk(batchQuery('>', 'ASC'), sessionId, after)
+    return this.#walk(batchQuery('>', 'ASC'), sessionId, after, this.lastSeq(sessionId))
   }
 
   readBackwards(sessionId: string, before = Number.MAX_SAFE_INTEGER): Generator<StoredEvent> {
-    return this.#walk(batchQuery('<', 'DESC'), sessionId, before)
+    return this.#walk(batchQuery('<', 'DESC'), sessionId, before, 1)
   }
 
   turn(sessionId: string, turnId: string): TurnRecord | undefined {
@@ -95,9 +95,8 @@ export class EventLog {
     return this.db.get(`${TURN} WHERE session_id = ? AND status = 'completed' ORDER BY seq DESC LIMIT 1`, sessionId)
   }
 
-  *#walk(sql: string, sessionId: string, from: number): Generator<StoredEvent> {
-    let cursor = from
-    for (;;) {
+  *#walk(sql: string, sessionId: string, from: number, last: number): Generator<StoredEvent> {
+    for (let cursor = from; cursor !== last; ) {
       const rows = this.db.json<Row[]>(sql, sessionId, cursor)
       if (rows.length === 0) return
       for (const [seq, at, event] of rows) {

@@ -38,10 +38,11 @@ export async function endure(turns: number) {
       crossed += box.model.requests.splice(0).filter(({ raw }) => new Set(raw.match(/from-\w+/g)).size !== 1).length
       return footprint(pid)
     }
-    const before = await play(turns / 4)
+    // V8 takes about this long to grow its young generation to full size.
+    const before = await play(turns)
     const after = await play(turns)
     console.log(
-      `\n${SESSIONS} sessions at once, ${turns} turns after ${turns / 4} to warm up\nTurns with a wrong or another session's words: ${crossed}`,
+      `\n${SESSIONS} sessions at once, ${turns} turns after as many to warm up\nTurns with a wrong or another session's words: ${crossed}`,
     )
     console.log(
       `Server memory: ${before.mb} MB, then ${after.mb} MB. Descriptors: ${before.descriptors}, then ${after.descriptors}.`,

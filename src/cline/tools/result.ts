@@ -20,7 +20,9 @@ export function describeResult(rawOutput: unknown, failed: boolean): ToolResult 
     if (part.success === false || part.isError === true) status = 'failed'
 
     if (typeof part.success === 'boolean' && 'query' in part) {
-      return lines([labelled ? `── ${part.query}` : '', textOf(part.result), textOf(part.error)])
+      const [result, error] = [textOf(part.result), textOf(part.error)]
+      // A failed command's result already begins with its error.
+      return lines([labelled ? `── ${part.query}` : '', result, result.includes(error) ? '' : error])
     }
     if (part.type === 'image') {
       const mediaType = String(part.mediaType ?? part.mimeType)
