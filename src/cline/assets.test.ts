@@ -9,7 +9,8 @@ function project(files: Record<string, string>) {
   const root = scratchFolder(files)
   return {
     root,
-    select: (options = {}) => selectAssets({ cwd: root, project: root, oneworksHome: join(root, 'home'), options }),
+    select: (options = {}) =>
+      selectAssets({ cwd: root, project: root, oneworksHome: join(root, 'home'), options, given: options }),
   }
 }
 

@@ -20,8 +20,10 @@ export function selectAssets(input: {
   project: string
   oneworksHome: string
   options: SessionOptions
+  /** The part of `options` whose names must exist. */
+  given: SessionOptions
 }): Assets {
-  const { cwd, project, oneworksHome, options } = input
+  const { cwd, project, oneworksHome, options, given } = input
   const warnings: string[] = []
   const read = (what: string, file: string): Instructions[] => {
     try {
@@ -66,7 +68,7 @@ export function selectAssets(input: {
       }
     }
   }
-  checkNames('skill', known, [...include, ...exclude])
+  checkNames('skill', known, [...(given.includeSkills ?? []), ...(given.excludeSkills ?? [])].map(skillId))
   return { skills: [...skills.values()], rules, warnings }
 }
 

@@ -17,10 +17,13 @@ export type Connection = {
   readonly pid: number | null
   /** Null until Cline has one. */
   readonly nativeSessionId: string | null
+  /** Calls that were allowed and have yet to begin. Cline asks about all those of a reply, then runs them in order. */
+  readonly waitingCalls: ToolCall[]
   /** Settles, with the reason, when the connection can take no further prompt. */
   readonly closed: Promise<Problem>
   /** Resolves when the turn is over. Rejects with Cline's own error text, or with `cline_exited`. */
   prompt(text: string, listener: TurnListener): Promise<void>
+  /** None of the waiting calls changes anything after this. */
   cancel(): void
   /** The exact usage of the model's replies since a moment, however the turn ended. */
   usageSince(time: number): Usage | null

@@ -28,11 +28,13 @@ export async function openSession(context: Context, input: Input<'openSession'>)
 
   // Approving everything is asked for each time, and never comes back by itself.
   const { permissionMode: earlierMode, ...kept } = earlier?.options ?? {}
-  const given = Object.entries(SessionOptions.parse(input)).filter(([, value]) => value !== undefined)
-  const options: SessionOptions = { ...kept, ...Object.fromEntries(given) }
+  const given = Object.fromEntries(
+    Object.entries(SessionOptions.parse(input)).filter(([, value]) => value !== undefined),
+  )
+  const options: SessionOptions = { ...kept, ...given }
   const origin = earlier?.origin === 'demo' ? 'demo' : 'live'
   if (origin === 'demo') await context.demo.start()
-  const plan = context.plan({ ...place, options, origin }, env)
+  const plan = context.plan({ ...place, options, given, origin }, env)
   options.permissionMode ??=
     earlierMode && !approvesAll(earlierMode) ? earlierMode : plan.settings.permissions.defaultMode
   const binary = installedBinary(plan.settings.cli, { layout, env, version: options.clineVersion })

@@ -28,6 +28,10 @@ export class Reaper {
       detached: true,
       stdio: ['pipe', 'ignore', 'ignore'],
     })
+    // The system may be out of processes or descriptors. The next marker tries again.
+    watcher.on('error', () => {
+      this.#watcher = undefined
+    })
     watcher.unref()
     return watcher
   }

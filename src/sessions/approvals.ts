@@ -16,6 +16,8 @@ const TURN_OVER: Verdict = { allowed: false, by: 'policy', reason: 'The turn end
 export class Approvals {
   /** The config's rules as the turn began, and the answers given for the project since. */
   readonly #projectRules: RuleLists
+  /** The calls that a person decided. */
+  readonly #answered = new WeakSet<ToolCall>()
 
   constructor(
     private readonly services: Services,
@@ -46,12 +48,32 @@ export class Approvals {
 
   /** A call runs only once its approval is in the log. */
   async approve(call: ToolCall): Promise<boolean> {
-    const judged = await this.#judge(call).catch((error): Verdict => {
+    const judged = await this.#judgeUnderLatestMode(call).catch((error): Verdict => {
       this.services.logFault(error)
       return { allowed: false, by: 'policy', reason: `It could not be judged: ${(error as Error).message}` }
     })
     const verdict = this.turn.signal.aborted ? TURN_OVER : judged
     return this.turn.record({ type: 'tool.decided', callId: call.callId, ...verdict }) && verdict.allowed
+  }
+
+  /** Whether a call that was allowed, and has yet to begin, would not be under the mode that holds now. */
+  get outdated(): boolean {
+    return this.live.connection?.waitingCalls.some((call) => !this.#stillAllowed(call)) ?? false
+  }
+
+  /** The mode can be switched while a hook or a person is waited for. */
+  async #judgeUnderLatestMode(call: ToolCall): Promise<Verdict> {
+    const { options } = this.turn.submission
+    const mode = options.permissionMode
+    const verdict = await this.#judge(call)
+    if (verdict.by === 'user') this.#answered.add(call)
+    const stands = options.permissionMode === mode || !verdict.allowed || this.#stillAllowed(call)
+    return stands ? verdict : this.#judgeUnderLatestMode(call)
+  }
+
+  #stillAllowed(call: ToolCall): boolean {
+    const { action } = decide(call, this.context())
+    return action === 'allow' || (action === 'ask' && this.#answered.has(call))
   }
 
   async #judge(call: ToolCall): Promise<Verdict> {

@@ -44,6 +44,7 @@ export async function connectAcp(setUp: SetUp): Promise<Connected> {
   agent.launch.fit({ ...outfit, disabledTools: outfit.subagents ? [] : SUBAGENT_TOOLS })
 
   const memory = new Memory(services, sessionId)
+  memory.dropUnansweredImages()
   const images = imagesIn(turn.submission.attachments)
   if (images.length) memory.addImages(turn.submission.turnId, images)
   const connection = await abortable(AcpConnection.open(agent, memory.idToLoad(), provider), turn.signal)

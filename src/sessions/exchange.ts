@@ -7,9 +7,10 @@ import { OneworksError, toProblem } from '../protocol/errors.js'
 import { notice } from '../protocol/notice.js'
 import type { Item } from '../protocol/transcript.js'
 import type { Problem } from '../protocol/values.js'
+import { account } from './account.js'
 import { Approvals } from './approvals.js'
 import type { LiveSession } from './live-session.js'
-import { account, Memory } from './memory.js'
+import { Memory } from './memory.js'
 import type { Plan } from './plan.js'
 import { mayInline } from './policy/policy.js'
 import type { Services } from './services.js'
@@ -24,6 +25,7 @@ export async function exchange(services: Services, live: LiveSession, plan: Plan
   const blocked = await live.hook('UserPromptSubmit', { prompt: turn.submission.text }, turn)
   if (blocked) throw new OneworksError('hook_blocked', `A hook blocked the prompt: ${blocked}`)
   const approvals = new Approvals(services, live, plan, turn)
+  turn.approvals = approvals
   const prompt = await compose(services, live, plan, turn, approvals)
   turn.signal.throwIfAborted()
 

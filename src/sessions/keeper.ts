@@ -4,12 +4,12 @@ import { imagesIn } from '../platform/attachments.js'
 import type { SessionEvent } from '../protocol/events.js'
 import { notice } from '../protocol/notice.js'
 import type { Problem, Usage } from '../protocol/values.js'
+import { isAnswer } from './account.js'
 import { endingFor } from './endings.js'
 import { exchange } from './exchange.js'
-import { checkFreshOnly, notResumable } from './fresh-only.js'
+import { cannot, checkFreshOnly, notResumable } from './fresh-only.js'
 import { LiveSession } from './live-session.js'
 import type { Ending } from './machine.js'
-import { Memory } from './memory.js'
 import type { Plan } from './plan.js'
 import type { Services } from './services.js'
 import type { Turn } from './turn.js'
@@ -22,8 +22,6 @@ export class Keeper {
   /** That of the latest turn. The live process may have been started under an earlier one. */
   #plan: Plan | undefined
   #connecting: Promise<unknown> = Promise.resolve()
-  /** A turn whose images must leave Cline's memory once no process has it loaded. */
-  #refusedImagesOf: string | undefined
 
   constructor(
     private readonly services: Services,
@@ -47,10 +45,9 @@ export class Keeper {
     const [live, plan] = [this.live as LiveSession, this.#plan as Plan]
     const completed = (): Ending => ({ status: 'completed', error: turn.unapproved })
     const ending = await exchange(this.services, live, plan, turn).then(completed, endingFor)
-    const { attachments, turnId } = turn.submission
-    const refusedImages = ending.status === 'failed' && imagesIn(attachments).length > 0 && !turn.transcript.reply
-    if (refusedImages && this.live === live) this.#refusedImagesOf = turnId
-    return { ending, close: refusedImages || live.pid === null }
+    // Only the next load can take images back.
+    const unansweredImages = imagesIn(turn.submission.attachments).length > 0 && !turn.transcript.items.some(isAnswer)
+    return { ending, close: unansweredImages || live.pid === null }
   }
 
   /** The usage of a turn that is ending. A model that has worked stays the session's, whatever the config says later. */
@@ -78,14 +75,8 @@ export class Keeper {
   /** Never rejects. The turn that was connecting, if any, must have been interrupted. */
   async close(reason: string, force: boolean): Promise<void> {
     await this.#connecting
-    try {
-      await this.live?.close(reason, force)
-      if (this.#refusedImagesOf) new Memory(this.services, this.sessionId).removeImages(this.#refusedImagesOf)
-    } catch (error) {
-      this.services.logFault(error)
-    }
+    await this.live?.close(reason, force).catch(this.services.logFault)
     this.live = undefined
-    this.#refusedImagesOf = undefined
   }
 
   async #connect(turn: Turn): Promise<void> {
@@ -104,7 +95,8 @@ export class Keeper {
       onProgress,
       signal,
     })
-    const freshOnly = await abortable(checkFreshOnly(session, plan, binary, options.permissionMode, layout), signal)
+    const checkedMode = options.permissionMode
+    const freshOnly = await abortable(checkFreshOnly(session, plan, binary, checkedMode, layout), signal)
     this.#plan = plan
     // Images reach Cline only through a load.
     if (this.live?.fits(plan, binary, options.permissionMode) && imagesIn(submission.attachments).length === 0) return
@@ -113,6 +105,7 @@ export class Keeper {
     const live = new LiveSession(services, sessionId, plan, binary, this.owner.record)
     this.live = live
     await live.open(turn, freshOnly)
+    if (freshOnly && options.permissionMode !== checkedMode) throw cannot(freshOnly, 'change its mode')
     void live.connection?.closed.then((error) => this.live === live && this.owner.onExit(error))
   }
 }

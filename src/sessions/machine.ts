@@ -108,7 +108,8 @@ function finish(state: State, ending: Ending, thenClose: boolean): Step {
   if (state.phase !== 'starting' && state.phase !== 'running') return stay(state)
   const keepsProcess = state.phase === 'running' && !state.thenClose && !thenClose
   const step = keepsProcess ? { state: rest(state, 'idle'), effects: end(state, ending) } : close(state, ending, false)
-  return ending.status === 'interrupted' ? holdQueue(step) : step
+  const crashed = ending.status === 'interrupted' && !(state.phase === 'running' && state.ending)
+  return crashed ? holdQueue(step) : step
 }
 
 function close(state: State, ending: Ending | null, force: boolean): Step {

@@ -14,7 +14,10 @@ import type { Env } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { SessionRecord } from '../store/session-index.js'
 
-export type PlanInput = Pick<SessionRecord, 'cwd' | 'project' | 'options' | 'origin'>
+export type PlanInput = Pick<SessionRecord, 'cwd' | 'project' | 'options' | 'origin'> & {
+  /** The options that were given just now. Their names must exist; remembered ones may since have been deleted. */
+  given?: SessionRecord['options']
+}
 
 /** What the config, the flags and the caller's environment say about the next turn. It is made afresh for each. */
 export type Plan = {
@@ -35,16 +38,16 @@ export function makePlan(
   layout: Layout,
   secrets: Secrets,
 ): Plan {
-  const { cwd, project, options } = session
+  const { cwd, project, options, given = {} } = session
   const route = routeFor(settings, callerEnv)
   const scrubbed = scrub(callerEnv, settings.passEnv, [...settings.credentialEnv, ...mcpVariables(settings.mcpServers)])
   secrets.add([...scrubbed.secrets, ...loginTokens(layout), ...routeSecrets(route)])
-  checkMcpSelection(settings.mcpServers, options)
+  checkMcpSelection(settings.mcpServers, given)
   return {
     session,
     settings,
     callerEnv,
-    assets: selectAssets({ cwd, project, oneworksHome: layout.home, options }),
+    assets: selectAssets({ cwd, project, oneworksHome: layout.home, options, given }),
     launch: {
       cwd,
       nativeFolder: NativeSessions.of(layout, project).folder,

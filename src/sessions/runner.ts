@@ -83,8 +83,10 @@ export class Runner {
       options.permissionMode = mode
     const delegating = this.turn?.transcript.openTools.some(({ toolKind }) => toolKind === 'think')
     const cannotAsk = delegating || this.keeper.live?.connection?.nativeSessionId === null
-    if (unasked && cannotAsk)
-      this.cancel(cancelled('The turn was cancelled: its tools could not be made to ask, as the new mode requires.'))
+    if ((unasked && cannotAsk) || this.turn?.approvals?.outdated)
+      this.cancel(
+        cancelled('The turn was cancelled: it was about to run tools that the new mode does not allow unasked.'),
+      )
   }
 
   #dispatch(input: Input): void {

@@ -3,6 +3,8 @@ type Waiter = { limit: number; grant(): void }
 /** Caps the sessions that have a live Cline. Beyond the cap, an idle one closes or the newcomer waits its turn. */
 export class Slots {
   #used = 0
+  /** Idle sessions that were asked to close, and whose slots are on their way back. */
+  #freeing = 0
   readonly #waiting: Waiter[] = []
   /** Longest idle first. */
   readonly #idle = new Set<() => void>()
@@ -22,6 +24,7 @@ export class Slots {
           signal.removeEventListener('abort', leave)
           resolve(() => {
             this.#used -= 1
+            this.#freeing = Math.max(0, this.#freeing - 1)
             this.#grant()
           })
         },
@@ -29,7 +32,7 @@ export class Slots {
       signal.addEventListener('abort', leave)
       this.#waiting.push(waiter)
       this.#grant()
-      if (this.#waiting.includes(waiter) && this.#idle.size === 0) onWait()
+      if (this.#waiting.length > this.#freeing) onWait()
     })
   }
 
@@ -45,9 +48,11 @@ export class Slots {
       this.#used += 1
       this.#waiting.shift()?.grant()
     }
-    const [longestIdle] = this.#idle
-    if (this.#waiting.length === 0 || !longestIdle) return
-    this.#idle.delete(longestIdle)
-    longestIdle()
+    for (const close of this.#idle) {
+      if (this.#freeing >= this.#waiting.length) return
+      this.#freeing += 1
+      this.#idle.delete(close)
+      close()
+    }
   }
 }

@@ -40,6 +40,8 @@ export class Turn implements Traffic {
   providerFailure: Problem | undefined
   /** Set when a tool was rejected for want of a person. */
   unapproved: Problem | null = null
+  /** Set as the prompt goes to Cline. */
+  approvals: { readonly outdated: boolean } | undefined
   #stage: 'queued' | 'authenticating' | undefined
   readonly #over = new AbortController()
   readonly #recorder: Recorder

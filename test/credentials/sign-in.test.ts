@@ -40,6 +40,13 @@ describe('signing in', () => {
     }
   })
 
+  it('says what to check when a proxy refuses the real Cline', async () => {
+    const box = await sandbox({ cline: NO_PROVIDER })
+    const { code, stderr } = await box.run(['auth', 'login', 'cline'])
+    expect([code, box.proxy.attempts]).toEqual([1, ['api.workos.com:443']])
+    expect(stderr).toMatch(/failed: the request was refused.*api\.workos\.com.*HTTPS_PROXY/s)
+  })
+
   it('shows the link and code, and settles once under stop, kill and exit in any order', async () => {
     const box = await sandbox()
     useFakeAgent(box, { signIn: 'never' }, { ...NO_PROVIDER, authMethod: 'cline' })

@@ -6,6 +6,7 @@ import type {
   SessionNotification,
 } from '@agentclientprotocol/sdk'
 import { OneworksError, toProblem } from '../../protocol/errors.js'
+import type { ToolCall } from '../../protocol/events.js'
 import type { Problem, Usage } from '../../protocol/values.js'
 import type { Connection, TurnListener } from '../connection.js'
 import { unexpectedExit } from '../launch/process.js'
@@ -70,6 +71,10 @@ export class AcpConnection implements Connection {
     return this.agent.process.pid
   }
 
+  get waitingCalls(): ToolCall[] {
+    return this.#turn?.waitingCalls ?? []
+  }
+
   async prompt(text: string, listener: TurnListener): Promise<void> {
     const { relay, spec } = this.agent.launch
     const countRequest = (): void => void (relay || listener.countRequest())
@@ -99,8 +104,10 @@ export class AcpConnection implements Connection {
     return new NativeSessions(this.agent.launch.spec.nativeFolder).usageSince(this.nativeSessionId, time)
   }
 
+  /** Cline goes through the waiting calls even after a cancel. It has stored the prompt by then, so a kill loses nothing. */
   cancel(): void {
-    this.agent.rpc.notify('session/cancel', { sessionId: this.nativeSessionId })
+    if (this.waitingCalls.some(({ kind }) => kind !== 'read' && kind !== 'search')) void this.close(true)
+    else this.agent.rpc.notify('session/cancel', { sessionId: this.nativeSessionId })
   }
 
   close(force: boolean): Promise<void> {

@@ -96,9 +96,16 @@ async function authenticate(agent: AcpAgent, methodId: string, options: SignIn):
     options.onProgress({ type: 'sign-in', state: 'completed', methodId })
   } catch (error) {
     options.onProgress({ type: 'sign-in', state: signal.aborted ? 'cancelled' : 'failed', methodId })
-    if (!(error instanceof RpcError)) throw error
-    throw new OneworksError('auth_failed', `The sign-in failed: ${error.message}`, 'Try `oneworks auth login` again.')
+    throw error instanceof RpcError ? signInFailed(error.message, methodId) : error
   } finally {
     agent.process.off('stderr', onStderr)
   }
+}
+
+function signInFailed(said: string, methodId: string): OneworksError {
+  // Cline trips over a refusal with no body, such as a proxy's, and passes on its own TypeError.
+  const cause = said.includes('is not an object') ? 'the request was refused, and no reason was given.' : said
+  const host = methodId === 'openai-codex' ? 'auth.openai.com' : 'api.workos.com and api.cline.bot'
+  const hint = `Check that ${host} can be reached (HTTPS_PROXY, a firewall), then run \`oneworks auth login\` again. Or choose a provider with an API key: \`oneworks init\`.`
+  return new OneworksError('auth_failed', `The sign-in failed: ${cause}`, hint)
 }

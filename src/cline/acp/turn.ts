@@ -10,7 +10,7 @@ import type { TurnListener } from '../connection.js'
 import { describeCall } from '../tools/call.js'
 import { describeResult } from '../tools/result.js'
 
-type OpenCall = { nativeId: string; call: ToolCall; asked: boolean; started: boolean; rejected: boolean }
+type OpenCall = { nativeId: string; call: ToolCall; asked: boolean; started: boolean; allowed?: boolean }
 
 /** Translates what Cline says over ACP during one turn. */
 export class AcpTurn {
@@ -25,6 +25,10 @@ export class AcpTurn {
     /** Called when a round of tools is over, which is when Cline asks the model again. */
     private readonly onRoundOver: () => void,
   ) {}
+
+  get waitingCalls(): ToolCall[] {
+    return this.#open.filter(({ allowed, started }) => allowed && !started).map(({ call }) => call)
+  }
 
   update(update: SessionUpdate): void {
     switch (update.sessionUpdate) {
@@ -69,14 +73,14 @@ export class AcpTurn {
     open.asked = true
     const [allow, reject] = ['allow_once', 'reject_once'].map((kind) => options.find((option) => option.kind === kind))
     if (!allow) {
-      open.rejected = true
+      open.allowed = false
       const reason = 'Cline offered no way to allow this just once, so the request was cancelled.'
       this.listener.emit({ type: 'tool.decided', callId: open.call.callId, allowed: false, by: 'policy', reason })
       this.listener.emit(notice('warning', 'permission_cancelled', reason))
       return { outcome: { outcome: 'cancelled' } }
     }
-    open.rejected = !(await this.listener.approve(open.call))
-    const option = open.rejected ? reject : allow
+    open.allowed = await this.listener.approve(open.call)
+    const option = open.allowed ? allow : reject
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } }
   }
 
@@ -90,7 +94,7 @@ export class AcpTurn {
     const callId = this.#find(update, () => true) ? `${nativeId}#${this.#calls}` : nativeId
     // ACP has no field for the tool's name. Cline starts the title with it.
     const call = describeCall(callId, title?.split(':', 1)[0] ?? 'unknown', rawInput, this.cwd)
-    const open = { nativeId, call, asked: false, started: false, rejected: false }
+    const open = { nativeId, call, asked: false, started: false }
     this.#open.push(open)
     this.listener.emit({ type: 'tool.called', call })
     return open
@@ -103,9 +107,10 @@ export class AcpTurn {
     const open = this.#find(update, (entry) => entry.started || status === 'completed' || rawOutput !== undefined)
     if (!open) return
     this.#open.splice(this.#open.indexOf(open), 1)
-    const result = open.rejected
-      ? { status: 'rejected' as const, output: '' }
-      : describeResult(rawOutput, status === 'failed')
+    const result =
+      open.allowed === false
+        ? { status: 'rejected' as const, output: '' }
+        : describeResult(rawOutput, status === 'failed')
     this.listener.emit({ type: 'tool.ended', callId: open.call.callId, ...result })
     if (this.#open.length === 0) this.onRoundOver()
   }

@@ -34,6 +34,7 @@ type Line = { type?: string; event?: JsonEvent & Metrics; finishReason?: string;
 /** One run of `cline --json`, for a binary that fails the gate. It takes one prompt, and never an `--id`. */
 export class FreshConnection implements Connection {
   readonly nativeSessionId = null
+  readonly waitingCalls = []
   readonly closed: Promise<Problem> = new Promise(() => {})
   readonly #metrics: Metrics[] = []
   #process: ClineProcess | undefined
