@@ -6,7 +6,7 @@ import { printJson, printProblem } from './output.js'
 import { createProgram } from './program.js'
 
 export async function main(args: string[]): Promise<void> {
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', leaveQuietly)
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', leaveUnheard)
   try {
     await (await programFor(args)).parseAsync(args, { from: 'user' })
   } catch (error) {
@@ -39,10 +39,11 @@ async function leaveNothingRunning(): Promise<void> {
   await stopServer(process.env, { ifUnused: true }).catch(() => {})
 }
 
-/** A reader such as `head` has seen enough. */
-function leaveQuietly(error: Error): void {
-  if (systemCode(error) !== 'EPIPE') throw error
-  process.exit(0)
+/** The output cannot be written. A closed pipe is no fault: a reader such as `head` has seen enough. */
+function leaveUnheard(error: Error): void {
+  if (systemCode(error) === 'EPIPE') process.exit(0)
+  printProblem(toProblem(error))
+  process.exit(1)
 }
 
 async function problemOf(error: unknown, args: string[]): Promise<Problem> {

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it } from 'vitest'
 import { BIN } from '../support/cline-cache.js'
@@ -7,6 +8,10 @@ import { sandbox } from '../support/index.js'
 import { turn } from '../support/inspect.js'
 
 const refused = (words) => ({ code: 2, stdout: '', stderr: expect.stringMatching(words) })
+
+/** In `script`, "$@" is the command. */
+const inShell = (box, script: string) =>
+  spawnSync('sh', ['-c', script, 'sh', process.execPath, BIN], { cwd: box.project, env: box.env, encoding: 'utf8' })
 
 it.each([
   [['--json', 'list'], /A command comes first.*oneworks list/],
@@ -36,9 +41,10 @@ it.each([
 
 it('says that the current folder has been deleted', async () => {
   const box = await sandbox()
-  const script = 'mkdir gone && cd gone && rmdir ../gone && exec "$@" -p --output-format json hello'
-  const options = { cwd: box.project, env: box.env, encoding: 'utf8' }
-  const { status, stdout } = spawnSync('sh', ['-c', script, 'sh', process.execPath, BIN], options)
+  const { status, stdout } = inShell(
+    box,
+    'mkdir gone && cd gone && rmdir ../gone && "$@" -p --output-format json hello',
+  )
   expect([status, JSON.parse(stdout).error]).toMatchObject([
     2,
     { code: 'folder_missing', message: expect.stringContaining('current folder') },
@@ -73,4 +79,21 @@ it("says when a name leads to another project's session, and deletes that only b
   await turn(box, ['--name', 'lint', 'hello'])
   expect(await box.run(['rm', 'lint'])).toMatchObject({ code: 0 })
   expect(await box.json(['list', '--all-projects', '--json'])).toEqual([])
+})
+
+it.runIf(existsSync('/dev/full'))('says that the output did not fit on the disk, with no stack trace', async () => {
+  expect(inShell(await sandbox(), '"$@" server status >/dev/full')).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^error: .*no space left.*\nFree some space.*\n$/),
+  })
+})
+
+it('leaves no empty session for --resume to take when a program sends no message', async () => {
+  const box = await sandbox()
+  useFakeAgent(box)
+  const { sessionId } = await turn(box, ['hello'])
+  for (const flags of [[], ['--resume']]) {
+    expect(await box.run(['-p', '--input-format', 'stream-json', ...flags])).toMatchObject({ code: 0 })
+  }
+  expect(await box.json(['list', '--json'])).toMatchObject([{ id: sessionId }])
 })

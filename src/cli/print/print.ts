@@ -30,7 +30,12 @@ export async function print(text: string, flags: RunFlags): Promise<void> {
   }
   const input = { session: id, text, attachments, timeoutSeconds: flags.timeout }
   interrupted.throwIfAborted()
-  if (scripted) return (await import('./script.js')).followScript(api, input, flags.outputFormat, interrupted)
+  if (scripted) {
+    const prompted = await (await import('./script.js')).followScript(api, input, flags.outputFormat, interrupted)
+    // Left behind, an empty session would be the one that `--resume` takes.
+    if (!prompted && !flags.resume && !flags.fork && !flags.name) await api.removeSession({ session: id })
+    return
+  }
   if (flags.background) return announce(id, (await api.sendPrompt(input)).turnId, flags)
   const turn = new PrintedTurn(api, input, flags.outputFormat, canAsk() ? askAtTerminal : undefined)
   interrupted.addEventListener('abort', () => turn.cancel())

@@ -19,13 +19,13 @@ const INPUT_ENDED: Problem = {
   hint: 'Keep stdin open until the result arrives, and answer with submit_input.',
 }
 
-/** Runs the turns that a program sends as JSON lines, in order, until its input ends or it says stop. */
+/** Runs the turns that a program sends as JSON lines, in order, until its input ends or it says stop. False if it sent none. */
 export function followScript(
   api: Api,
   first: Input<'runTurn'>,
   format: RunFlags['outputFormat'],
   interrupted: AbortSignal,
-): Promise<void> {
+): Promise<boolean> {
   return new Script(api, first, format).run(interrupted)
 }
 
@@ -37,6 +37,7 @@ class Script {
   #inputOpen = true
   #stopping: Promise<unknown> | undefined
   #unanswered = false
+  #prompted = false
 
   constructor(
     private readonly api: Api,
@@ -46,7 +47,7 @@ class Script {
     this.#attachments = first.attachments
   }
 
-  async run(interrupted: AbortSignal): Promise<void> {
+  async run(interrupted: AbortSignal): Promise<boolean> {
     if (this.first.text) this.#enqueue(this.first.text)
     interrupted.addEventListener('abort', () => {
       process.exitCode = 130
@@ -65,6 +66,7 @@ class Script {
     for (const asked of this.#asked.values()) this.#refuse(asked)
     await this.#turns
     await this.#stopping
+    return this.#prompted
   }
 
   #obey({ type, content, requestId, data }: Line): void {
@@ -81,6 +83,7 @@ class Script {
   #enqueue(text: string): void {
     const input = { ...this.first, text, attachments: this.#attachments }
     this.#attachments = undefined
+    this.#prompted = true
     const turn = new PrintedTurn(this.api, input, this.format, (request, signal, requestId) =>
       this.#ask(request, signal, requestId),
     )
