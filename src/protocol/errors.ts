@@ -17,8 +17,8 @@ export class OneworksError extends Error {
   }
 }
 
-const DISK_HINT = 'Free some space or make the folder writable, then run the command again.'
-const DISK_FAULTS = /^(ENOSPC|EDQUOT|EROFS|EACCES|EFBIG|SQLITE_(FULL|READONLY|IOERR|CANTOPEN))/
+const DISK_HINT = 'Free some space, or make sure that the path is a writable folder, then run the command again.'
+const DISK_FAULTS = /^(ENOSPC|EDQUOT|EROFS|EACCES|ENOTDIR|EFBIG|SQLITE_(FULL|READONLY|IOERR|CANTOPEN))/
 
 export function toProblem(error: unknown): Problem {
   if (error instanceof OneworksError) {

@@ -8,7 +8,13 @@ const target = z.object({
   session: z.string().min(1).describe('An id, a unique prefix of one, or a name.'),
   cwd: cwd.optional().describe('Decides between projects that use the same name.'),
 })
-const name = z.string().trim().min(1).max(200)
+// In a URL, `.` and `..` would name a folder and not the session.
+const name = z
+  .string()
+  .trim()
+  .min(1)
+  .max(200)
+  .regex(/^(?!\.\.?$)/, 'Use more than dots.')
 const limit = z.number().int().positive().optional()
 const earlierSession = z.union([z.string().min(1), z.literal(true)]).optional()
 const prompt = target.extend({

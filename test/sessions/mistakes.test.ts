@@ -97,3 +97,23 @@ it('leaves no empty session for --resume to take when a program sends no message
   }
   expect(await box.json(['list', '--json'])).toMatchObject([{ id: sessionId }])
 })
+
+it('names a home that cannot be written to, in a command and in doctor', async () => {
+  const box = await sandbox()
+  box.write('a-file', '')
+  const env = { ONEWORKS_HOME: `${box.project}/a-file` }
+  expect(await box.run(['list'], { env })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('writable folder'),
+  })
+  const { checks } = await box.json(['doctor', '--json'], { env })
+  expect(checks.find(({ name }) => /database/i.test(name))).toMatchObject({
+    status: 'failed',
+    hint: expect.stringContaining('writable folder'),
+  })
+})
+
+it('refuses a name that no URL could carry', async () => {
+  const box = await sandbox()
+  await expect(box.api.openSession({ cwd: box.project, name: '..' })).rejects.toMatchObject({ code: 'usage' })
+})

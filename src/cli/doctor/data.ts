@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync } from 'node:fs'
+import { accessSync, constants, existsSync, mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { connectApi } from '../../client/connection.js'
@@ -7,6 +7,7 @@ import { readRows } from '../../cline/history/rows.js'
 import { snapshotDatabase } from '../../cline/history/snapshot.js'
 import { remove } from '../../platform/files.js'
 import { layoutOf, oneworksHome } from '../../platform/paths.js'
+import { nearestFolderWith } from '../../platform/project.js'
 import type { Env } from '../../protocol/api.js'
 import { toProblem } from '../../protocol/errors.js'
 // biome-ignore lint/style/noRestrictedImports: a damaged database is why no server would start to ask
@@ -30,7 +31,9 @@ export async function checkServer(env: Env): Promise<Finding> {
 
 /** SQLite writes beside a database even to read it, so a copy is checked. */
 export async function checkDatabase(env: Env): Promise<Finding> {
-  const { database } = layoutOf(oneworksHome(env))
+  const { database, root } = layoutOf(oneworksHome(env))
+  // The trailing dot makes a file in place of a folder fail too.
+  accessSync(`${nearestFolderWith(root, ['.'])}/.`, constants.W_OK)
   if (!existsSync(database)) return ok(`${database} will be made with the first session.`)
   return inScratch(async (scratch) => {
     const copy = join(scratch, 'sessions.db')
