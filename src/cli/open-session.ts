@@ -22,7 +22,8 @@ export async function openSession(
     fork: flags.fork,
     moveHere: flags.here,
     model: flags.model,
-    permissionMode: flags.yolo ? 'bypassPermissions' : flags.permissionMode,
+    permissionMode: modeIn(flags),
+    modePerTurn: flags.print,
     systemPrompt: flags.systemPrompt,
     clineVersion: flags.adapter === undefined ? undefined : versionIn(flags.adapter),
     includeSkills: flags.includeSkill,
@@ -38,6 +39,10 @@ export async function openSession(
       if (!canAsk() || !(await lend(() => mend(api, input, error)))) throw error
     }
   }
+}
+
+export function modeIn({ yolo, permissionMode }: RunFlags): RunFlags['permissionMode'] {
+  return yolo ? 'bypassPermissions' : permissionMode
 }
 
 async function mend(api: Api, input: Input<'openSession'>, error: unknown): Promise<boolean> {

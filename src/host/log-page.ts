@@ -25,11 +25,14 @@ export function readEvents(context: Context, input: Input<'readEvents'>): Output
     if (ITEM_STARTS.has(event.type)) items += 1
     newestFirst.push(event)
   }
-  // A prompt that still waits belongs on the last page, however long ago it was queued.
-  const waiting = input.before
+  // A prompt that still waits and a server's status belong on the last page, however long ago they were stored.
+  const waiting = context.runners.openTurns(record.id).flatMap(({ status, seq }) => (status === 'queued' ? seq : []))
+  const standing = input.before
     ? []
-    : context.runners.openTurns(record.id).filter(({ status, seq }) => status === 'queued' && seq < (earlier ?? 0))
-  const queued = waiting.flatMap(({ seq }) => log.read(record.id, seq - 1).next().value ?? [])
-  const events = [...queued, ...newestFirst.reverse()]
+    : [...waiting, ...log.mcpStatusSeqs(record.id)].filter((seq) => seq < (earlier ?? 0))
+  const events = [
+    ...standing.flatMap((seq) => log.read(record.id, seq - 1).next().value ?? []),
+    ...newestFirst.reverse(),
+  ]
   return { session: describeSession(context, record), events, cursor: log.lastSeq(record.id), earlier }
 }

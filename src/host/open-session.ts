@@ -35,11 +35,12 @@ export async function openSession(context: Context, input: Input<'openSession'>)
   const origin = earlier?.origin === 'demo' ? 'demo' : 'live'
   if (origin === 'demo') await context.demo.start()
   const plan = context.plan({ ...place, options, given, origin }, env)
-  options.permissionMode ??=
-    earlierMode && !approvesAll(earlierMode) ? earlierMode : plan.settings.permissions.defaultMode
+  const ownMode = earlierMode && !approvesAll(earlierMode) ? earlierMode : plan.settings.permissions.defaultMode
+  const mode = input.permissionMode ?? ownMode
+  options.permissionMode = input.modePerTurn && approvesAll(mode) ? ownMode : mode
   const binary = installedBinary(plan.settings.cli, { layout, env, version: options.clineVersion })
   const history = { nativeSessionId: earlier?.nativeSessionId ?? null, rules: earlier?.rules ?? NO_RULES }
-  await checkFreshOnly(history, plan, binary, options.permissionMode, layout)
+  await checkFreshOnly(history, plan, binary, mode, layout)
 
   const fields = { ...place, options, ...(input.name ? { name: input.name } : {}) }
   if (!earlier) return store.sessions.create({ ...fields, origin })

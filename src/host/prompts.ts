@@ -26,6 +26,7 @@ export async function sendPrompt(
   if (origin === 'demo') await context.demo.start()
   if (store.log.turn(sessionId, turnId)) return { sessionId, turnId }
   const options = turnOptions(context, store.sessions.get(sessionId))
+  options.permissionMode = input.permissionMode ?? options.permissionMode
   if (origin === 'imported') await adoptImport(context, sessionId)
 
   if (store.log.turn(sessionId, turnId)) return { sessionId, turnId }

@@ -27,6 +27,7 @@ const prompt = target.extend({
     .optional()
     .describe('Chosen by the caller, so that a retry starts no second turn.'),
   unattended: z.boolean().optional().describe('Nobody can answer: reject what needs approval instead of waiting.'),
+  permissionMode: SessionOptions.shape.permissionMode.describe("For this turn alone. Default: the session's."),
   timeoutSeconds: z.number().positive().max(2_000_000).optional(),
 })
 const nothing = z.object({})
@@ -54,6 +55,10 @@ export const OPERATIONS = {
       name: name.optional(),
       resume: earlierSession,
       fork: earlierSession,
+      modePerTurn: z
+        .boolean()
+        .optional()
+        .describe('A mode that approves everything is checked, but not stored: each prompt names it.'),
       moveHere: z.boolean().optional().describe("Continue at `cwd` if the session's own folder is gone."),
     }),
     Session,

@@ -26,7 +26,7 @@ export class Transcript {
   readonly items: Item[] = []
   readonly queued = new Map<string, EventOf<'turn.queued'>>()
   readonly requests = new Map<string, EventOf<'request.opened'>>()
-  readonly mcp = new Map<string, EventOf<'mcp'>>()
+  readonly mcp = new Map<string, EventOf<'mcp'> & Entry>()
   /** The sign-in that is waiting for a person. */
   signIn: EventOf<'sign-in'> | null = null
   runningTurnId: string | null = null
@@ -96,6 +96,8 @@ export class Transcript {
         this.signIn = event.state === 'waiting' ? event : null
         break
       case 'mcp':
+        // The last page of a log repeats each status.
+        if (this.mcp.get(event.server)?.seq === event.seq) break
         this.mcp.set(event.server, event)
         if (event.status === 'failed') {
           const text = `MCP server "${event.server}" failed: ${event.reason}`

@@ -4,6 +4,8 @@ import type { Transcript } from '../protocol/transcript.js'
 import type { Problem, Usage } from '../protocol/values.js'
 import type { Ending } from './machine.js'
 
+const LONGEST_MESSAGE = 3000
+
 export function cancelled(message: string): Ending {
   return { status: 'cancelled', error: { code: 'cancelled', message } }
 }
@@ -13,7 +15,12 @@ export function failed(error: Problem): Ending {
 }
 
 export function endingFor(error: unknown): Ending {
-  const problem = toProblem(error)
+  const whole = toProblem(error)
+  // A provider's error may quote the whole request.
+  const problem =
+    whole.message.length > LONGEST_MESSAGE
+      ? { ...whole, message: `${whole.message.slice(0, LONGEST_MESSAGE).replace(/\S{1,500}$/, '')}…` }
+      : whole
   return { status: problem.code === 'cline_exited' ? 'interrupted' : 'failed', error: problem }
 }
 

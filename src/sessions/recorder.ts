@@ -3,8 +3,8 @@ import type { EventOf, SessionEvent } from '../protocol/events.js'
 import { Transcript } from '../protocol/transcript.js'
 import type { EventLog } from '../store/event-log.js'
 
-/** About one frame. Pieces of text that come faster are stored as one. */
-const MERGE_MS = 16
+/** About one frame of video. Pieces of text that come faster are stored as one. */
+const MERGE_MS = 30
 
 /** The only way into the log for a live turn: it redacts, merges text, and keeps the turn's own transcript. */
 export class Recorder {

@@ -78,6 +78,13 @@ export class EventLog {
     return this.#walk(batchQuery('<', 'DESC'), sessionId, before, 1)
   }
 
+  /** Where each MCP server's latest status is. */
+  mcpStatusSeqs(sessionId: string): number[] {
+    const latest = `SELECT max(seq) AS seq FROM events INDEXED BY mcp_events
+      WHERE session_id = ? AND type = 'mcp' GROUP BY body ->> 'server'`
+    return this.db.json(`SELECT json_group_array(seq) FROM (${latest})`, sessionId)
+  }
+
   turn(sessionId: string, turnId: string): TurnRecord | undefined {
     return this.db.get(`${TURN} WHERE session_id = ? AND id = ?`, sessionId, turnId)
   }

@@ -30,6 +30,7 @@ export const MIGRATIONS: string[] = [
      body TEXT NOT NULL,
      PRIMARY KEY (session_id, seq)
    );
+   CREATE INDEX mcp_events ON events (session_id, seq) WHERE type = 'mcp';
    CREATE TABLE turns (
      number INTEGER PRIMARY KEY,
      session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,

@@ -3,6 +3,7 @@ import { request } from 'node:http'
 import { describe, expect, it } from 'vitest'
 import { socketPath } from '../../src/platform/socket.js'
 import { BUILD_HEADER, ROUTES } from '../../src/protocol/routes.js'
+import { Transcript } from '../../src/protocol/transcript.js'
 import { KEY, sandbox } from '../support/index.js'
 import { inBackground, isAlive, statusOf, turn } from '../support/inspect.js'
 
@@ -43,6 +44,17 @@ describe('the HTTP API', () => {
       if (text.includes('turn.ended')) break
     }
     expect(text.match(/^id: \d+/gm)).toEqual(['id: 2', 'id: 3'])
+  })
+
+  it("pages a log backwards, with each MCP server's status on the last page", async () => {
+    const box = await sandbox({ config: { mcpServers: { broken: { command: 'false' } } } })
+    const { sessionId: session } = await turn(box, ['one'])
+    await turn(box, ['--resume', session, 'two'])
+    const last = await box.api.readEvents({ session, limit: 2 })
+    expect(last.events.map(({ type }) => type)).toEqual(['mcp', 'turn.started', 'text', 'turn.ended'])
+    const before = await box.api.readEvents({ session, before: last.earlier })
+    const whole = await box.api.readEvents({ session })
+    expect(new Transcript([...before.events, ...last.events]).items).toEqual(new Transcript(whole.events).items)
   })
 
   it('refuses bad requests by their cause, without repeating them', async () => {

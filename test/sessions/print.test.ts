@@ -82,6 +82,11 @@ describe('a session from the command line', () => {
     ])
 
     box.model.script = steps(runCommands('touch made'))
+    for await (const _ of box.api.runTurn({
+      session: events[0].sessionId,
+      text: 'From another client',
+      unattended: true,
+    }));
     const refused = await box.run(['-p', '--resume', 'touch a file'])
     expect(refused).toMatchObject({ code: 3, stdout: 'Done.\n', stderr: expect.stringContaining('nobody to ask') })
     expect(box.exists('made')).toBe(false)

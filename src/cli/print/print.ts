@@ -3,7 +3,7 @@ import { projectRoot } from '../../platform/project.js'
 import { OneworksError } from '../../protocol/errors.js'
 import type { TurnResult } from '../../protocol/values.js'
 import type { RunFlags } from '../flags.js'
-import { openSession } from '../open-session.js'
+import { modeIn, openSession } from '../open-session.js'
 import { canAsk, printJson, printLine, printNote } from '../output.js'
 import { onInterrupt } from './interrupt.js'
 import { PrintedTurn, printResult, type Responder } from './printed-turn.js'
@@ -24,11 +24,11 @@ export async function print(text: string, flags: RunFlags): Promise<void> {
   }
   const api = connectApi(process.env)
   const interrupted = onInterrupt()
-  const { id, cwd, project } = await openSession(api, flags)
+  const { id, cwd, project } = await openSession(api, { ...flags, print: true })
   if ((flags.resume || flags.fork) && project !== projectRoot(process.cwd())) {
     printNote(`This session belongs to another project, and runs in ${cwd}.`, 'yellow')
   }
-  const input = { session: id, text, attachments, timeoutSeconds: flags.timeout }
+  const input = { session: id, text, attachments, timeoutSeconds: flags.timeout, permissionMode: modeIn(flags) }
   interrupted.throwIfAborted()
   if (scripted) {
     const prompted = await (await import('./script.js')).followScript(api, input, flags.outputFormat, interrupted)

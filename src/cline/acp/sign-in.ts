@@ -1,3 +1,4 @@
+import { SIGN_IN_METHODS } from '../../config/settings.js'
 import { abortable, withDeadline } from '../../platform/abort.js'
 import type { Layout } from '../../platform/paths.js'
 import { OneworksError } from '../../protocol/errors.js'
@@ -7,7 +8,6 @@ import { type ChoiceKind, chosenMethod, rememberMethod } from '../login-store.js
 import type { AcpAgent } from './agent.js'
 import { RpcError } from './rpc.js'
 
-const VERIFIED_METHODS = ['cline', 'cline-pass', 'openai-codex']
 const CLOUD_ONLY: AuthMethod = { id: 'none', name: 'None: use only my cloud credentials' }
 
 export type SignIn = {
@@ -38,7 +38,9 @@ export function knownMethod(
 /** Chooses a method and signs in with it. It settles once, whichever of reply, exit, abort and timeout comes first. */
 export async function signIn(agent: AcpAgent, options: SignIn): Promise<string> {
   const advertised = (await abortable(agent.handshake, options.signal)).authMethods ?? []
-  const usable = advertised.filter(({ id }) => VERIFIED_METHODS.includes(id) && id === (options.only ?? id))
+  const usable = advertised.filter(
+    ({ id }) => SIGN_IN_METHODS.some((known) => known === id) && id === (options.only ?? id),
+  )
   const methods = [...usable.map(({ id, name }) => ({ id, name })), ...(options.kind === 'cloud' ? [CLOUD_ONLY] : [])]
   if (usable.length === 0 || (options.methodId && !methods.some(({ id }) => id === options.methodId))) {
     const offered = usable.map(({ id }) => id).join(', ') || 'none that is verified'

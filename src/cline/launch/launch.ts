@@ -6,7 +6,7 @@ import { killMarked, MARKER } from '../../platform/marked-processes.js'
 import type { Layout } from '../../platform/paths.js'
 import { noProxyFor } from '../../platform/proxy.js'
 import type { Env } from '../../protocol/api.js'
-import type { Binary } from '../binary/locate.js'
+import { type Binary, isPinned } from '../binary/locate.js'
 import { loginFile } from '../login-store.js'
 import { Relay } from '../relay/relay.js'
 import type { Route } from './route.js'
@@ -102,7 +102,7 @@ export class Launch {
 
   /** For Cline alone: `shell.sh` removes them from the agent's shell. docs/cline.md says why each is needed. */
   #switches(): Record<string, string> {
-    const { nativeFolder, model, telemetry } = this.spec
+    const { binary, nativeFolder, model, telemetry } = this.spec
     return {
       CLINE_DIR: this.clineDir,
       // Only the sessions last. Cline's database and logs hold copies of prompts, and go with the process.
@@ -115,6 +115,8 @@ export class Launch {
       CLINE_NO_AUTO_UPDATE: '1',
       ...(model ? { CLINE_MODEL: model } : {}),
       ...(telemetry === 'off' ? { CLINE_TELEMETRY_DISABLED: '1', E2E_TEST: 'true' } : {}),
+      // Fewer garbage collections while Cline loads. Its runtime exits on an option that it does not know.
+      ...(isPinned(binary) ? { BUN_JSC_largeHeapSize: String(64 << 20) } : {}),
       // A warm-up turn runs below this folder, and must not find a repository, and its hooks, above it.
       GIT_CEILING_DIRECTORIES: this.folder,
       // Bash reads BASH_ENV only when it does not take itself for a first, remote shell.
