@@ -1,5 +1,8 @@
 import { statSync } from 'node:fs'
+import { join, sep } from 'node:path'
 import { ifExists } from '../../platform/files.js'
+import { BINARY_IN_PACKAGE } from './platform-package.js'
+import { PINNED_VERSION } from './versions.js'
 
 export type Binary = {
   path: string
@@ -14,4 +17,8 @@ export function binaryAt(path: string, source: Binary['source']): Binary | undef
   // No program can set the change time, so even a copy that keeps the size and the dates shows.
   const fingerprint = [file.ino, file.size, file.mtimeNs, file.ctimeNs].map((part) => part.toString(36)).join('-')
   return { path, source, fingerprint }
+}
+
+export function isPinned({ source, path }: Binary): boolean {
+  return source === 'managed' && path.endsWith(join(sep, PINNED_VERSION, BINARY_IN_PACKAGE))
 }

@@ -1,4 +1,4 @@
-import { join, sep } from 'node:path'
+import { join } from 'node:path'
 import { EXACT_VERSION } from '../../config/exact-version.js'
 import type { CliSettings } from '../../config/settings.js'
 import { ifExists } from '../../platform/files.js'
@@ -47,10 +47,6 @@ export function managedVersion(cli: CliSettings, requested?: string): string | u
   if (EXACT_VERSION.test(version)) return version
   const hint = `Name an exact one. The accepted versions are ${acceptedList()}.`
   throw new OneworksError('usage', `"${version}" is not a Cline version.`, hint)
-}
-
-export function isPinned({ source, path }: Binary): boolean {
-  return source === 'managed' && path.endsWith(join(sep, PINNED_VERSION, BINARY_IN_PACKAGE))
 }
 
 export function missingBinary(cli: CliSettings, requested?: string): OneworksError {
