@@ -5,6 +5,7 @@ import type { Problem, Usage } from '../protocol/values.js'
 import type { Ending } from './machine.js'
 
 const LONGEST_MESSAGE = 3000
+const CRASHES = ['cline_exited', 'launch_killed']
 
 export function cancelled(message: string): Ending {
   return { status: 'cancelled', error: { code: 'cancelled', message } }
@@ -21,7 +22,7 @@ export function endingFor(error: unknown): Ending {
     whole.message.length > LONGEST_MESSAGE
       ? { ...whole, message: `${whole.message.slice(0, LONGEST_MESSAGE).replace(/\S{1,500}$/, '')}…` }
       : whole
-  return { status: problem.code === 'cline_exited' ? 'interrupted' : 'failed', error: problem }
+  return { status: CRASHES.includes(problem.code) ? 'interrupted' : 'failed', error: problem }
 }
 
 /** The events that close a turn and all that is still open in it. */

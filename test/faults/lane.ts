@@ -18,7 +18,7 @@ const ORPHAN_DEADLINE_MS = 5000
 const ROUND = fc.record({
   victim: fc.constantFrom('Cline', 'server', 'client'),
   session: fc.constantFrom('new', 'closed', 'live', 'live'),
-  lines: fc.integer({ min: 0, max: 14 }),
+  lines: fc.integer({ min: 0, max: 9 }),
   delay: fc.integer({ min: 0, max: 1000 }),
 })
 
@@ -70,7 +70,7 @@ export class Lane {
     const client = box.start(['-p', '--yolo', '--output-format', 'stream-json', '--resume', session, `work-${tag}`])
     client.child.stdin.end()
     while (client.output.stdout.split('\n').length <= lines && client.child.exitCode === null) await sleep(2)
-    await sleep(lines > 1 ? delay / 25 : delay)
+    await sleep(lines > 1 ? delay / 25 : delay / 2)
     const { pid: clinePid, status } = await box.api.getSession({ session })
     const pid = {
       Cline: clinePid,

@@ -1,11 +1,11 @@
-// npm run faults -- [--rounds 200] [--seed 1] [--turns 1000]
+// npm run faults -- [--rounds 240] [--seed 1] [--turns 1000]
 import { parseArgs } from 'node:util'
 import { clineBinary } from '../support/cline-cache.js'
 import { endure } from './endurance.js'
 import { Lane, PROMISES } from './lane.js'
 
 const number = (value: number) => ({ type: 'string', default: String(value) }) as const
-const { values } = parseArgs({ options: { rounds: number(200), seed: number(1), turns: number(1000) } })
+const { values } = parseArgs({ options: { rounds: number(240), seed: number(1), turns: number(1000) } })
 const [rounds, seed, turns] = [values.rounds, values.seed, values.turns].map(Number)
 const LANES = 2
 

@@ -53,6 +53,16 @@ describe('after a crash', () => {
     expect(await box.api.getSession({ session })).toMatchObject({ nativeSessionId })
   })
 
+  it('of Cline as it starts, the prompt is not forgotten', async () => {
+    const box = await sandbox()
+    const session = await inBackground(box, 'prompt-one')
+    await expect.poll(async () => (await box.api.getSession({ session })).pid, { interval: 2 }).not.toBeNull()
+    process.kill((await box.api.getSession({ session })).pid, 'SIGKILL')
+    await expect.poll(() => eventsOf(box, session, 'turn.ended')).toMatchObject([{ status: 'interrupted' }])
+    await turn(box, ['--resume', session, 'prompt-two'])
+    expect(box.model.requests.at(-1).raw).toContain('prompt-one')
+  })
+
   it('of the server, the open turn, tool and request close, and a queued prompt waits for a person', async () => {
     const box = await sandbox({ script: steps({ text: 'About to ask.', ...runCommands('touch never') }) })
     const session = await inBackground(box, 'first')

@@ -71,7 +71,8 @@ test.each([
   // The first bytes of a Windows program.
   [Buffer.from('4d5a90000300000004000000ffff0000', 'hex'), 0o755, /not a program for this machine/],
 ])('a binary that cannot run is an error, not fresh-only: %#', async (source, mode, cause) => {
-  const problem = { code: 'launch_failed', message: expect.stringMatching(cause), hint: expect.any(String) }
+  const code = expect.stringMatching(/^launch_(failed|killed)$/)
+  const problem = { code, message: expect.stringMatching(cause), hint: expect.any(String) }
   await expect(scratch(source, mode).reason()).rejects.toMatchObject(problem)
 })
 

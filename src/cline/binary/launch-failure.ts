@@ -8,7 +8,8 @@ const MACHINE = `${process.platform}-${process.arch}`
 /** Says why a Cline binary died at launch, and what to do. */
 export function explainExit(exit: Exit, path: string): OneworksError {
   const [cause, hint] = diagnose(exit, path)
-  return new OneworksError('launch_failed', `Cline could not start: ${path} ${cause}`, hint)
+  const killed = exit.signal !== null && exit.signal !== 'SIGILL'
+  return new OneworksError(killed ? 'launch_killed' : 'launch_failed', `Cline could not start: ${path} ${cause}`, hint)
 }
 
 /** Whether the system ended the program, or never ran it. Otherwise the program chose to exit. */

@@ -44,6 +44,6 @@ async function attempt(name: string, check: Check, rig: Rig): Promise<Outcome> {
     // The process may be stuck in a turn, and must not fail the next check as well.
     await rig.reset()
     const { code, message, hint } = toProblem(error)
-    return { name, status: 'failed', detail: message, hint: code === 'launch_failed' ? hint : undefined }
+    return { name, status: 'failed', detail: message, hint: code.startsWith('launch_') ? hint : undefined }
   }
 }
