@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process'
-import { readdirSync, readFileSync, rmSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it, onTestFinished } from 'vitest'
 import { Database } from '../../src/platform/sqlite.js'
@@ -78,6 +78,25 @@ describe('bounded resources', () => {
       'dormant',
       ['one', 'three'],
     ])
+  })
+
+  it('an endless stdin and a huge file are refused within a small heap', async () => {
+    const box = await sandbox({ env: { NODE_OPTIONS: '--max-old-space-size=48' } })
+    const { child, done } = box.start(['-p'])
+    const chunk = Buffer.alloc(1 << 20, 'x')
+    child.stdin.on('drain', () => child.stdin.write(chunk)).write(chunk)
+    expect(await done).toMatchObject({ code: 2, stderr: expect.stringContaining('8 MiB') })
+
+    for (const name of ['huge.txt', '.oo.config.json']) {
+      box.write(name, '')
+      truncateSync(join(box.project, name), 2 ** 31)
+    }
+    for (const [args, limit] of [
+      [['-p', '--attach', 'huge.txt', 'Look'], '3.75 MiB'],
+      [['config', 'list'], '1 MiB'],
+    ]) {
+      expect(await box.run(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(limit) })
+    }
   })
 
   it('rm leaves nothing of a session on disk', async () => {

@@ -10,7 +10,7 @@ import { ClineProcess, unexpectedExit } from '../launch/process.js'
 import { NativeSessions } from '../native-sessions.js'
 import { Rpc } from './rpc.js'
 
-export const CONTROL_DEADLINE_MS = 20_000
+const CONTROL_DEADLINE_MS = 20_000
 
 /** A `cline --acp` process, before and apart from any session. The caller applies the gate to `handshake`. */
 export class AcpAgent {
