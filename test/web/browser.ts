@@ -64,7 +64,11 @@ export async function inspect(page: Page, name: string, sizes: ('wide' | 'phone'
     for (const colorScheme of ['dark', 'light'] as const) {
       await page.emulateMedia({ colorScheme })
       const found = await page.evaluate(async () => {
-        await Promise.all([document.fonts.ready, ...document.getAnimations().map((each) => each.finished)])
+        await document.fonts.ready
+        // A transition that another replaces never finishes: it rejects.
+        const running = () => document.getAnimations().filter(({ playState }) => playState === 'running')
+        do await Promise.allSettled([new Promise(requestAnimationFrame), ...running().map((each) => each.finished)])
+        while (running().length)
         const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false })
         const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')
         const boxes = [...document.querySelectorAll('html, .viewport, .start, .preview')]
