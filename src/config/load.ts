@@ -15,6 +15,7 @@ const SESSION_DEFAULTS: Settings['sessions'] = {
   maxLive: 16,
   idleSeconds: 600,
   silenceSeconds: 600,
+  commandWaitSeconds: 120,
   spare: true,
 }
 
@@ -49,6 +50,8 @@ export function mergeLayers(layers: Layer[], cwd: string, env: Env): Settings {
     ...values,
     credentialEnv: [...(values.credentialEnv ?? [])],
     authTimeoutMs: last((config) => config.adapters?.cline?.authTimeoutMs),
+    sandbox: { enabled: true },
+    worktree: {},
     telemetry: last((config) => config.adapters?.cline?.telemetry) ?? 'off',
     passEnv: [...(last((config) => config.adapters?.cline?.passEnv) ?? [])],
     permissions: {

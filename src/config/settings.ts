@@ -1,4 +1,4 @@
-import type { PermissionMode, RuleLists } from '../protocol/modes.js'
+import type { Effort, PermissionMode, RuleLists } from '../protocol/modes.js'
 import type { ProviderName } from './providers.js'
 
 export const SIGN_IN_METHODS = ['cline', 'cline-pass', 'openai-codex'] as const
@@ -25,6 +25,7 @@ export type Plugin = { id: string; folder: string; options?: unknown }
 
 /** The config layers of one project, merged and validated, with defaults filled in. It holds no secret. */
 export type Settings = {
+  /** The root of the files, in this checkout. */
   project: string
   cli: CliSettings
   provider?: ProviderName
@@ -34,6 +35,12 @@ export type Settings = {
   model?: string
   authMethod?: AuthMethodId
   authTimeoutMs?: number
+  effort?: Effort
+  /** In tokens. Omitted: the model's own. */
+  contextWindow?: number
+  sandbox: { enabled: boolean }
+  /** `setup` is a shell line that prepares a new worktree. */
+  worktree: { setup?: string }
   telemetry: 'off' | 'inherit'
   passEnv: string[]
   permissions: RuleLists & { defaultMode: PermissionMode }
@@ -49,6 +56,8 @@ export type Settings = {
     idleSeconds: number
     /** A turn in which Cline says nothing for this long is ended. */
     silenceSeconds: number
+    /** How long a command is waited for before it becomes a job, unless the model says otherwise. */
+    commandWaitSeconds: number
     /** Keep a Cline process ready for the next session. */
     spare: boolean
   }

@@ -4,7 +4,7 @@ import { NativeSessions } from '../cline/native-sessions.js'
 import { loadSettings } from '../config/load.js'
 import { grantTrust, trustOf } from '../config/trust.js'
 import { remove } from '../platform/files.js'
-import { projectRoot, realFolder } from '../platform/project.js'
+import { nearestFolderWith, projectRoot, realFolder } from '../platform/project.js'
 import type { HostApi, Input } from '../protocol/api.js'
 import type { Project, Session } from '../protocol/values.js'
 import { cancelled } from '../sessions/endings.js'
@@ -21,7 +21,7 @@ export function createHostApi(context: Context): HostApi {
     await work
     return {}
   }
-  return {
+  const api: Partial<HostApi> = {
     listSessions: async (input) => listSessions(context, input),
     watchSessions: (_, signal) => watchSessions(context, signal),
     openSession: async (input) => describeSession(context, await openSession(context, input)),
@@ -71,6 +71,7 @@ export function createHostApi(context: Context): HostApi {
       return done(forgetLogin(context.layout))
     },
   }
+  return api as HostApi
 }
 
 function listSessions(context: Context, { cwd, running, limit }: Input<'listSessions'>): Session[] {
@@ -120,6 +121,7 @@ function describeProject({ env, layout }: Context, cwd: string): Project {
     configured: Boolean(provider ?? authMethod ?? chosenMethod(layout, 'login')),
     model: model ?? null,
     permissionMode: permissions.defaultMode,
+    git: nearestFolderWith(cwd, ['.git']) !== undefined,
     trust: trustOf(cwd, env),
   }
 }

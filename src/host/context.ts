@@ -42,6 +42,12 @@ export function describeSession({ runners }: Context, record: SessionRecord): Se
     updatedAt,
     model: options.model ?? runner?.keeper.live?.plan.launch.model ?? null,
     permissionMode: (runner?.turn?.submission.options ?? options).permissionMode ?? 'default',
+    effort: options.effort ?? null,
+    context: record.facts.context ?? null,
+    worktree: record.facts.worktree?.path ?? null,
+    forkOf: record.facts.forkOf ?? null,
+    scripted: record.facts.scripted ?? false,
+    jobs: 0,
     imported: record.origin === 'imported' || record.origin === 'continued',
     freshOnly,
   }

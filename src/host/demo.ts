@@ -41,9 +41,9 @@ export class Demo {
   }
 
   /** Of the user's config, only the choice of binary and the limits apply. */
-  settings({ project, cli, sessions, nativeHistoryImport }: Settings): Settings {
+  settings({ project, cli, sandbox, worktree, sessions, nativeHistoryImport }: Settings): Settings {
     return {
-      ...{ project, cli, sessions, nativeHistoryImport },
+      ...{ project, cli, sandbox, worktree, sessions, nativeHistoryImport },
       ...{
         provider: 'openai-compatible',
         baseUrl: this.#model?.baseUrl,

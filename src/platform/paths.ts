@@ -35,6 +35,12 @@ export function layoutOf(home: string) {
     homes: join(root, 'homes'),
     /** The settings of each live Cline process; nothing here outlives the process. */
     launches: join(root, 'launches'),
+    /** What the host keeps beside a session's log, a folder a session: checkpoints, job output, the relay's notes. */
+    sessions: join(root, 'sessions'),
+    /** The checkouts of `--worktree` sessions. */
+    worktrees: join(root, 'worktrees'),
+    /** OAuth tokens of MCP servers. */
+    mcpAuth: join(root, 'mcp-auth'),
     scratch: join(root, 'tmp'),
   }
 }

@@ -1,5 +1,5 @@
-import { existsSync, realpathSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
+import { basename, dirname, join, relative, resolve } from 'node:path'
 import { ifExists } from './files.js'
 
 const MARKERS = ['.git', '.oo', '.oo.config.json', '.oo.config.yaml', '.oo.config.yml']
@@ -16,7 +16,33 @@ export function nearestFolderWith(start: string, names: string[]): string | unde
   }
 }
 
+/** The root of the project's files, in the checkout that `cwd` is in. */
 export function projectRoot(cwd: string): string {
   const start = realFolder(cwd)
   return nearestFolderWith(start, MARKERS) ?? start
+}
+
+/**
+ * What personal config, trust and the session list belong to: the same for every `git worktree` of a repository. It is
+ * the project root as the main checkout has it, and so `projectRoot` everywhere but in a linked worktree.
+ */
+export function repositoryRoot(cwd: string): string {
+  const project = projectRoot(cwd)
+  const checkout = nearestFolderWith(project, ['.git'])
+  const main = checkout && mainCheckoutOf(checkout)
+  return main ? join(main, relative(checkout, project)) : project
+}
+
+/** Any folder can claim to be a worktree, so the repository must name it in return. A bare one stands for itself. */
+function mainCheckoutOf(checkout: string): string | undefined {
+  const pointer = (file: string): string | undefined => {
+    const stats = ifExists(() => statSync(file))
+    if (!stats?.isFile() || stats.size > 5000) return undefined
+    return realFolder(resolve(dirname(file), readFileSync(file, 'utf8').replace(/^gitdir: |\r?\n$/g, '')))
+  }
+  const gitFolder = pointer(join(checkout, '.git'))
+  if (!gitFolder || pointer(join(gitFolder, 'gitdir')) !== join(checkout, '.git')) return undefined
+  const common = pointer(join(gitFolder, 'commondir'))
+  if (common !== dirname(dirname(gitFolder))) return undefined
+  return basename(common) === '.git' ? dirname(common) : common
 }

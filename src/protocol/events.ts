@@ -1,5 +1,7 @@
 import * as z from 'zod'
-import { Problem, TurnStatus, Usage } from './values.js'
+import { ChangedFile } from './changes.js'
+import { PERMISSION_MODES } from './modes.js'
+import { Job, Problem, TurnStatus, Usage } from './values.js'
 
 export const Image = z.object({ mediaType: z.string(), data: z.string().describe('Base64.') })
 export type Image = z.infer<typeof Image>
@@ -37,13 +39,25 @@ export const Request = z.discriminatedUnion('kind', [
     call: ToolCall,
     reason: z.string(),
     remember: z.array(z.string()).describe('The rules that a session or project answer adds. Empty: once only.'),
+    suggested: z.array(z.string()).optional().describe('Wider rules that a person may prefer, such as a prefix.'),
+    modes: z.array(z.enum(PERMISSION_MODES)).optional().describe('The modes in which this call would not ask.'),
+    sandboxRemedy: z.string().optional().describe('The sandbox does not work here. This line mends it.'),
+    agent: z.string().optional().describe('The sub-agent that asks.'),
   }),
   z.object({ kind: z.literal('sign-in'), methods: z.array(AuthMethod) }),
+  z.object({ kind: z.literal('question'), question: z.string(), options: z.array(z.string()) }),
 ])
 export type Request = z.infer<typeof Request>
 
 export const Answer = z.union([
-  z.object({ decision: z.enum(['allow', 'deny']), scope: z.enum(['once', 'session', 'project']).optional() }),
+  z.object({
+    decision: z.enum(['allow', 'deny']),
+    scope: z.enum(['once', 'session', 'project']).optional(),
+    reason: z.string().max(100_000).optional().describe('It reaches the model.'),
+    rules: z.array(z.string()).max(50).optional().describe("To remember in place of the request's `remember`."),
+    mode: z.enum(PERMISSION_MODES).optional().describe('Switch the session to this mode as well.'),
+  }),
+  z.object({ text: z.string().max(100_000) }).describe("One of a question's options, or any other words."),
   z.object({ methodId: z.string() }),
 ])
 export type Answer = z.infer<typeof Answer>
@@ -52,10 +66,18 @@ const prompt = { turnId: z.string(), text: z.string(), attachments: z.array(Atta
 
 /** The one vocabulary of live turns, imports, storage, streams and the library. */
 export const SessionEvent = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('turn.queued'), ...prompt }).describe('Only for a prompt that has to wait its turn.'),
+  z
+    .object({ type: z.literal('turn.queued'), ...prompt, steer: z.boolean().optional() })
+    .describe('Only for a prompt that has to wait its turn.'),
   z.object({ type: z.literal('turn.started'), ...prompt }),
+  z
+    .object({ type: z.literal('turn.joined'), ...prompt })
+    .describe('A steering prompt reached the model within the running turn. Both end together.'),
   z.object({ type: z.literal('text'), text: z.string() }).describe('A piece of the reply.'),
   z.object({ type: z.literal('reasoning'), text: z.string() }),
+  z
+    .object({ type: z.literal('reply.discarded') })
+    .describe('The text and reasoning since the last prompt or tool broke off, and the model starts them again.'),
   z.object({ type: z.literal('tool.called'), call: ToolCall }),
   z.object({
     type: z.literal('tool.decided'),
@@ -64,13 +86,24 @@ export const SessionEvent = z.discriminatedUnion('type', [
     by: z.enum(['policy', 'hook', 'user', 'nobody']),
     reason: z.string(),
   }),
+  z
+    .object({ type: z.literal('tool.output'), callId: z.string(), text: z.string() })
+    .describe("A piece of a running command's output, with its colour codes. A flood is thinned out."),
   z.object({
     type: z.literal('tool.ended'),
     callId: z.string(),
     status: ToolOutcome,
     output: z.string(),
     images: z.array(Image).optional(),
+    diffs: z.array(FileDiff).optional().describe('What was written, where that differs from the call as first shown.'),
   }),
+  z.object({ type: z.literal('job'), job: Job }).describe('A job began or ended. It may come between turns.'),
+  z
+    .object({ type: z.literal('agent'), callId: z.string(), name: z.string(), childId: z.string() })
+    .describe('A call started a sub-agent, whose own events are in the session `childId`.'),
+  z
+    .object({ type: z.literal('changes'), turn: z.number(), files: z.array(ChangedFile) })
+    .describe('What the turn that is ending changed. Turns count from 1.'),
   z.object({ type: z.literal('request.opened'), requestId: z.string(), request: Request }),
   z.object({ type: z.literal('request.closed'), requestId: z.string(), answer: Answer.nullable() }),
   z.object({

@@ -42,5 +42,10 @@ export const ImportUpdate = z.discriminatedUnion('type', [
 ])
 export type ImportUpdate = z.infer<typeof ImportUpdate>
 
-export const SearchHit = z.object({ sessionId: z.string(), title: z.string(), snippet: z.string() })
+export const SearchHit = z.object({
+  sessionId: z.string(),
+  title: z.string(),
+  snippet: z.string(),
+  seq: z.number().optional().describe('Where in the log the item that matches begins.'),
+})
 export type SearchHit = z.infer<typeof SearchHit>

@@ -1,4 +1,4 @@
-export const PERMISSION_MODES = ['default', 'acceptEdits', 'plan', 'dontAsk', 'bypassPermissions'] as const
+export const PERMISSION_MODES = ['default', 'acceptEdits', 'auto', 'plan', 'dontAsk', 'bypassPermissions'] as const
 export type PermissionMode = (typeof PERMISSION_MODES)[number]
 
 /** Whether the mode approves whatever no rule denies. */
@@ -7,3 +7,6 @@ export function approvesAll(mode: PermissionMode): boolean {
 }
 
 export type RuleLists = { allow: string[]; ask: string[]; deny: string[] }
+
+export const EFFORTS = ['none', 'low', 'medium', 'high'] as const
+export type Effort = (typeof EFFORTS)[number]

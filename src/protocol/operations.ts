@@ -1,7 +1,8 @@
 import * as z from 'zod'
+import { Diff, Restored } from './changes.js'
 import { Answer, StoredEvent } from './events.js'
 import { HistoryList, HistorySource, ImportUpdate, SearchHit } from './history.js'
-import { Project, Session, SessionOptions, Upload } from './values.js'
+import { ConfigImport, Job, Model, Project, PromptCommand, Session, SessionOptions, Upload } from './values.js'
 
 const cwd = z.string().min(1).describe('An absolute folder; its project is the nearest project root at or above it.')
 const target = z.object({
@@ -28,9 +29,22 @@ const prompt = target.extend({
     .describe('Chosen by the caller, so that a retry starts no second turn.'),
   unattended: z.boolean().optional().describe('Nobody can answer: reject what needs approval instead of waiting.'),
   permissionMode: SessionOptions.shape.permissionMode.describe("For this turn alone. Default: the session's."),
+  questions: z
+    .boolean()
+    .optional()
+    .describe('The caller can answer requests of the kind `question`, so the model may ask.'),
+  steer: z
+    .boolean()
+    .optional()
+    .describe('During a turn, reach the model at the next tool boundary instead of waiting for the end.'),
   timeoutSeconds: z.number().positive().max(2_000_000).optional(),
 })
 const nothing = z.object({})
+const turn = z.number().int().positive().optional().describe('Counts from 1. Default: the last that changed files.')
+const rules = z.array(z.string())
+const job = target.extend({ jobId: z.string() })
+const started = z.object({ turnId: z.string() })
+const force = z.boolean().optional()
 
 function operation<I extends z.ZodObject, O extends z.ZodType>(summary: string, input: I, output: O) {
   return { summary, input, output }
@@ -59,20 +73,33 @@ export const OPERATIONS = {
         .boolean()
         .optional()
         .describe('A mode that approves everything is checked, but not stored: each prompt names it.'),
+      worktree: z.boolean().optional().describe('Give a new session its own branch and checkout.'),
+      scripted: z.boolean().optional().describe('A script asks. Otherwise `true` prefers the latest conversation.'),
+      allow: rules.optional().describe('Rules for this session.'),
+      deny: rules.optional(),
+      mcpServers: z
+        .record(z.string(), z.unknown())
+        .optional()
+        .describe("An editor's servers, written as in the config. They are held in memory only."),
       moveHere: z.boolean().optional().describe("Continue at `cwd` if the session's own folder is gone."),
     }),
     Session,
   ),
   getSession: operation('Describe one session.', target, Session),
   updateSession: operation(
-    'Rename a session, or change its model or permission mode.',
+    'Rename a session, or change its model, effort or permission mode.',
     target.extend({
       name: name.nullable().optional(),
+      effort: SessionOptions.shape.effort.nullable(),
       ...SessionOptions.pick({ model: true, permissionMode: true }).shape,
     }),
     Session,
   ),
-  removeSession: operation("Stop a session and delete it, with Cline's data for it.", target, nothing),
+  removeSession: operation(
+    "Stop a session and delete it, with Cline's data for it. Without `force`, refused while it holds the only copy of someone's work.",
+    target.extend({ force }),
+    nothing,
+  ),
   stopSession: operation("Cancel the turn, let Cline save, and end the session's processes.", target, Session),
   killSession: operation("End the session's processes at once.", target, Session),
   readEvents: operation(
@@ -101,15 +128,72 @@ export const OPERATIONS = {
     StoredEvent,
   ),
   cancelTurn: operation(
-    'Cancel the running turn or, by `turnId`, withdraw a queued prompt.',
-    target.extend({ turnId: z.string().optional() }),
+    'Cancel the running turn, which holds the prompts queued behind it, or by `turnId` withdraw a queued prompt.',
+    target.extend({
+      turnId: z.string().optional(),
+      ifQueued: z.boolean().optional().describe('Do nothing if that prompt has begun.'),
+    }),
     nothing,
   ),
   runQueue: operation('Run the prompts that a stop or a crash left queued.', target, nothing),
   answerRequest: operation(
-    'Answer an approval or a sign-in choice. The first answer wins; later ones get `request_closed`.',
+    'Answer an approval, a question or a sign-in choice. The first answer wins; later ones get `request_closed`.',
     target.extend({ requestId: z.string(), answer: Answer }),
     nothing,
+  ),
+  retryTurn: operation('Send the last prompt again, with its attachments, after its turn failed.', target, started),
+  approvePlan: operation(
+    'Leave plan mode for `permissionMode`, and have the model carry out its plan.',
+    target.extend({ permissionMode: SessionOptions.shape.permissionMode.unwrap() }),
+    started,
+  ),
+  compactSession: operation(
+    'Shorten what the model remembers, as a turn of its own. The transcript stays whole.',
+    target.extend({ focus: z.string().max(10_000).optional() }),
+    started,
+  ),
+  runCommand: operation(
+    "Run a person's own command, unasked, as a turn of its own. The model hears of it with the next prompt.",
+    target.extend({ command: z.string().min(1).max(100_000) }),
+    started,
+  ),
+  listJobs: operation("List a session's jobs, oldest first.", target, z.array(Job)),
+  readJob: operation(
+    "Read a job's output from the byte `from`, or else its last part. Read on from `next`.",
+    job.extend({ from: z.number().int().min(0).optional() }),
+    z.object({ job: Job, text: z.string(), next: z.number() }),
+  ),
+  killJob: operation('End a job and all that it started.', job, Job),
+  getDiff: operation(
+    'What one turn, or with `all` the whole session, changed.',
+    target.extend({ turn, all: z.boolean().optional() }),
+    Diff,
+  ),
+  undo: operation(
+    "Take back the agent's changes of a turn, or only those to `paths`. On a clash nothing changes.",
+    target.extend({ turn, force, paths: z.array(z.string()).optional() }),
+    Restored,
+  ),
+  redo: operation('Take back the last undo.', target, Restored),
+  rewind: operation(
+    'Go back to just before a prompt. The later conversation stays, as the fork `forkId`. Returns the prompt, to edit and send.',
+    target.extend({ turnId: z.string(), what: z.enum(['files', 'conversation', 'both']), force }),
+    Restored.extend({ text: z.string(), attachments: z.array(Upload), forkId: z.string().nullable() }),
+  ),
+  applyWorktree: operation(
+    "Merge a worktree's changes into the checkout that it came from. On a clash nothing changes.",
+    target,
+    Restored,
+  ),
+  getPermissions: operation(
+    "The rules that hold in a session, and the sandbox's state.",
+    target,
+    z.object({
+      allow: rules,
+      ask: rules,
+      deny: rules,
+      sandbox: z.object({ working: z.boolean(), detail: z.string() }),
+    }),
   ),
   search: operation(
     'Search the text of sessions: those of the project at `cwd`, or all.',
@@ -132,6 +216,57 @@ export const OPERATIONS = {
     'Agree to the list that `digest` names. Refused if the list has changed since.',
     z.object({ cwd, digest: z.string() }),
     Project,
+  ),
+  listModels: operation(
+    "The models of a project's provider. Empty where it lists none.",
+    z.object({ cwd }),
+    z.array(Model),
+  ),
+  listCommands: operation("A project's workflows and skills.", z.object({ cwd }), z.array(PromptCommand)),
+  findFiles: operation(
+    'The files below `cwd` that best fit a fuzzy query, relative to it.',
+    z.object({ cwd, text: z.string().max(1000), limit }),
+    z.array(z.string()),
+  ),
+  findFolders: operation(
+    'Complete a typed folder, which may start with `~`. `folder` is the one that it names, if that exists.',
+    z.object({ text: z.string().max(4096) }),
+    z.object({ folder: z.string().nullable(), completions: z.array(z.string()) }),
+  ),
+  listProviders: operation(
+    'The providers that can be chosen, and which of their key variables are set.',
+    nothing,
+    z.array(
+      z.object({
+        id: z.string(),
+        baseUrl: z.string(),
+        keyVariables: z.array(z.string()),
+        present: z.array(z.string()),
+        keyOptional: z.boolean(),
+      }),
+    ),
+  ),
+  chooseProvider: operation(
+    'Write the first provider into the global config. Refused once one is configured.',
+    z.object({
+      cwd,
+      provider: z.string(),
+      credentialEnv: z.array(z.string()),
+      baseUrl: z.string().optional(),
+      model: z.string().optional(),
+    }),
+    Project,
+  ),
+  importConfig: operation(
+    'Bring in the set-up of `cline`, or the servers and rules in a file.',
+    z.object({
+      cwd,
+      from: z.string().min(1),
+      source: z.enum(['global', 'project', 'user']).optional(),
+      dryRun: z.boolean().optional(),
+      withCode: z.boolean().optional().describe('Hooks and plugins too.'),
+    }),
+    ConfigImport,
   ),
   warmUp: operation(
     'Start Cline ahead of a prompt, for a new session at `cwd` or for `session`. Best effort.',

@@ -1,4 +1,9 @@
+import type { ChangedFile } from './changes.js'
 import type { Attachment, EventOf, Image, StoredEvent, ToolCall, ToolOutcome } from './events.js'
+import type { Job } from './values.js'
+
+/** Of a running command's output, an item keeps this many characters, the latest. */
+const LIVE_OUTPUT = 64 * 1024
 
 type Entry = { seq: number; at: string }
 export type ToolItem = Entry &
@@ -6,16 +11,25 @@ export type ToolItem = Entry &
     kind: 'tool'
     toolKind: ToolCall['kind']
     status: 'pending' | 'running' | ToolOutcome
-    /** The tool's output. */
+    /** The tool's output; while it runs, the latest part. */
     text: string
     images?: Image[]
     /** Why it was allowed or refused. */
     reason?: string
+    by?: EventOf<'tool.decided'>['by']
+    /** The sub-agents that it started. */
+    agents?: { name: string; childId: string }[]
   }
 export type Item =
-  | (Entry & { kind: 'user'; text: string; turnId: string; attachments?: Attachment[] })
+  | (Entry & { kind: 'user'; text: string; turnId: string; attachments?: Attachment[]; steered?: true })
   | (Entry & { kind: 'assistant' | 'reasoning'; text: string })
-  | (Entry & { kind: 'notice'; text: string; level: EventOf<'notice'>['level']; code: string })
+  | (Entry & {
+      kind: 'notice'
+      text: string
+      level: EventOf<'notice'>['level']
+      code: string
+      changes?: { turn: number; files: ChangedFile[] }
+    })
   | ToolItem
 
 /**
@@ -27,6 +41,7 @@ export class Transcript {
   readonly queued = new Map<string, EventOf<'turn.queued'>>()
   readonly requests = new Map<string, EventOf<'request.opened'>>()
   readonly mcp = new Map<string, EventOf<'mcp'> & Entry>()
+  readonly jobs = new Map<string, Job>()
   /** The sign-in that is waiting for a person. */
   signIn: EventOf<'sign-in'> | null = null
   runningTurnId: string | null = null
@@ -42,7 +57,7 @@ export class Transcript {
 
   /** What the model said in the latest turn. */
   get reply(): string {
-    const start = this.items.findLastIndex((item) => item.kind === 'user')
+    const start = this.items.findLastIndex((item) => item.kind === 'user' && !item.steered)
     const said = this.items.slice(start + 1).filter((item) => item.kind === 'assistant')
     return said.map((item) => item.text).join('\n\n')
   }
@@ -53,13 +68,25 @@ export class Transcript {
       case 'turn.queued':
         this.queued.set(event.turnId, event)
         break
-      case 'turn.started': {
+      case 'turn.started':
+      case 'turn.joined': {
         const { turnId, text, attachments } = event
+        const steered = event.type === 'turn.joined'
         this.queued.delete(turnId)
-        this.runningTurnId = turnId
-        this.items.push({ kind: 'user', text, turnId, ...(attachments ? { attachments } : {}), ...entry })
+        if (!steered) this.runningTurnId = turnId
+        this.items.push({
+          kind: 'user',
+          text,
+          turnId,
+          ...(attachments && { attachments }),
+          ...(steered && { steered }),
+          ...entry,
+        })
         break
       }
+      case 'reply.discarded':
+        while (/^(assistant|reasoning)$/.test(this.items.at(-1)?.kind ?? '')) this.items.pop()
+        break
       case 'text':
       case 'reasoning': {
         const kind = event.type === 'text' ? 'assistant' : 'reasoning'
@@ -80,12 +107,47 @@ export class Transcript {
         })
         break
       case 'tool.decided':
-        this.#updateTool(event.callId, { status: event.allowed ? 'running' : 'rejected', reason: event.reason })
+        this.#updateTool(event.callId, () => ({
+          status: event.allowed ? 'running' : 'rejected',
+          reason: event.reason,
+          by: event.by,
+        }))
         break
-      case 'tool.ended':
-        this.#updateTool(event.callId, { status: event.status, text: event.output, images: event.images })
+      case 'tool.output':
+        this.#updateTool(event.callId, ({ text }) => ({ text: (text + event.text).slice(-LIVE_OUTPUT) }))
+        break
+      case 'agent': {
+        const { name, childId } = event
+        this.#updateTool(event.callId, ({ agents = [] }) => ({ agents: [...agents, { name, childId }] }))
+        break
+      }
+      case 'tool.ended': {
+        const { status, output, images, diffs } = event
+        // A command that was cut short has only what it had shown.
+        this.#updateTool(event.callId, ({ text }) => ({
+          status,
+          images,
+          text: status === 'interrupted' ? output || text : output,
+          ...(diffs && { diffs }),
+        }))
         this.#openTools.delete(event.callId)
         break
+      }
+      case 'job':
+        this.jobs.set(event.job.id, event.job)
+        break
+      case 'changes': {
+        const { turn, files } = event
+        this.items.push({
+          kind: 'notice',
+          level: 'info',
+          code: 'changes',
+          text: describeChanges(files),
+          changes: { turn, files },
+          ...entry,
+        })
+        break
+      }
       case 'request.opened':
         this.requests.set(event.requestId, event)
         break
@@ -122,8 +184,15 @@ export class Transcript {
     this.items.push({ kind: 'notice', level, code: error.code, text, ...entry })
   }
 
-  #updateTool(callId: string, change: Partial<ToolItem>): void {
+  #updateTool(callId: string, change: (item: ToolItem) => Partial<ToolItem>): void {
     const index = this.#openTools.get(callId)
-    if (index !== undefined) this.items[index] = { ...(this.items[index] as ToolItem), ...change }
+    const item = this.items[index ?? -1] as ToolItem
+    if (index !== undefined) this.items[index] = { ...item, ...change(item) }
   }
+}
+
+function describeChanges(files: ChangedFile[]): string {
+  const named = files.slice(0, 10).map(({ path, added, removed }) => `${path} +${added} −${removed}`)
+  const rest = files.length > named.length ? `, and ${files.length - named.length} more` : ''
+  return `Changed ${files.length} ${files.length === 1 ? 'file' : 'files'}: ${named.join(', ')}${rest}`
 }

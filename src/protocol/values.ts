@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { PERMISSION_MODES } from './modes.js'
+import { EFFORTS, PERMISSION_MODES } from './modes.js'
 
 export const Problem = z.object({ code: z.string(), message: z.string(), hint: z.string().optional() })
 export type Problem = z.infer<typeof Problem>
@@ -18,6 +18,12 @@ export const SessionStatus = z
   .describe('`queued`: waits for a free Cline process. `waiting`: needs a person to answer a request.')
 export type SessionStatus = z.infer<typeof SessionStatus>
 
+export const ContextUse = z.object({
+  used: z.number().describe('Tokens in the conversation as the model gets it now.'),
+  window: z.number().nullable(),
+})
+export type ContextUse = z.infer<typeof ContextUse>
+
 export const Session = z.object({
   id: z.string(),
   name: z.string().nullable(),
@@ -32,6 +38,12 @@ export const Session = z.object({
   updatedAt: z.string(),
   model: z.string().nullable(),
   permissionMode: z.enum(PERMISSION_MODES),
+  effort: z.enum(EFFORTS).nullable().describe("Null: the provider's default."),
+  context: ContextUse.nullable(),
+  worktree: z.string().nullable().describe("The session's own checkout."),
+  forkOf: z.string().nullable().describe('The session that this one was copied from.'),
+  scripted: z.boolean().describe('Only scripts have used it: it was never a conversation with a person.'),
+  jobs: z.number().describe('How many are running.'),
   imported: z.boolean(),
   freshOnly: z.string().nullable().describe('Why the session cannot be resumed; null when it can.'),
 })
@@ -48,6 +60,8 @@ export const SessionOptions = z.object({
   includeMcpServers: z.array(z.string()).optional(),
   excludeMcpServers: z.array(z.string()).optional(),
   maxRequests: z.number().int().positive().optional(),
+  effort: z.enum(EFFORTS).optional(),
+  addDirs: z.array(z.string().min(1)).optional().describe('Absolute folders that count as part of the workspace.'),
 })
 export type SessionOptions = z.infer<typeof SessionOptions>
 
@@ -69,6 +83,7 @@ export type Upload = z.infer<typeof Upload>
 export const TrustItem = z.object({
   file: z.string().describe('Relative to the project root.'),
   reason: z.string().describe('What it would run, redirect or allow.'),
+  changed: z.boolean().optional().describe('An earlier version of it was agreed to.'),
   agreed: z.boolean().describe('False when it is new, or has changed since the user agreed.'),
 })
 export type TrustItem = z.infer<typeof TrustItem>
@@ -87,5 +102,33 @@ export const Project = z.object({
   model: z.string().nullable(),
   permissionMode: z.enum(PERMISSION_MODES),
   trust: Trust,
+  git: z.boolean().describe('Whether a session can have a worktree.'),
 })
 export type Project = z.infer<typeof Project>
+
+export const Job = z.object({
+  id: z.string(),
+  command: z.string(),
+  status: z.enum(['running', 'exited', 'killed']),
+  exitCode: z.number().nullable(),
+})
+export type Job = z.infer<typeof Job>
+
+export const Model = z.object({
+  id: z.string(),
+  name: z.string(),
+  window: z.number().nullable().describe('The context window, in tokens.'),
+})
+export type Model = z.infer<typeof Model>
+
+export const PromptCommand = z
+  .object({ name: z.string(), description: z.string(), kind: z.enum(['workflow', 'skill']) })
+  .describe('A prompt that starts with `/name` is expanded by the host.')
+export type PromptCommand = z.infer<typeof PromptCommand>
+
+export const ConfigImport = z.object({
+  brought: z.array(z.object({ kind: z.string(), name: z.string(), from: z.string(), to: z.string() })),
+  left: z.array(z.object({ name: z.string(), from: z.string(), reason: z.string() })),
+  variables: z.array(z.string()).describe('To be exported: each stands for a credential that was not copied.'),
+})
+export type ConfigImport = z.infer<typeof ConfigImport>

@@ -1,7 +1,7 @@
 import { createServer, type ServerResponse } from 'node:http'
 import { text as readText } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Listening, listen } from './loopback.js'
+import { type Listening, listen } from '../platform/loopback.js'
 import { describeRequest, type ModelReply, type ModelRequest, SCRIPTED_USAGE, type Script } from './script.js'
 
 export type ScriptedModel = Listening & {
@@ -21,7 +21,7 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
     try {
       const request = describeRequest(incoming.url ?? '', incoming.headers, await readText(incoming))
       model.requests.push(request)
-      await send(await model.script(request), request.model, response, () => `call_${++calls}`)
+      await send(await model.script(request), request, response, () => `call_${++calls}`)
     } catch (error) {
       response.destroy(error as Error)
     }
@@ -31,18 +31,28 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
   return model
 }
 
-async function send(reply: ModelReply, model: string, response: ServerResponse, nextId: () => string): Promise<void> {
+async function send(
+  reply: ModelReply,
+  { model, tools }: ModelRequest,
+  response: ServerResponse,
+  nextId: () => string,
+): Promise<void> {
   if (reply.error) {
     response.writeHead(reply.error.status, { 'content-type': 'application/json', ...reply.error.headers })
     return void response.end(JSON.stringify({ error: { message: reply.error.message } }))
   }
   const write = (fields: object): boolean =>
     response.write(`data: ${JSON.stringify({ id: 'scripted', object: 'chat.completion.chunk', model, ...fields })}\n\n`)
+  // A script names a tool as Cline does. One that the host performs is offered under a prefix.
+  const offered = (name: string): string =>
+    tools.includes(name) ? name : (tools.find((tool) => tool.endsWith(`__${name}`)) ?? name)
   const deltas: object[] = [
     ...(reply.reasoning ? [{ reasoning_content: reply.reasoning }] : []),
     ...[reply.text ?? []].flat().map((content) => ({ content })),
     ...(reply.tools ?? []).map(({ name, input, id = nextId() }, index) => ({
-      tool_calls: [{ index, id, type: 'function', function: { name, arguments: JSON.stringify(input) } }],
+      tool_calls: [
+        { index, id, type: 'function', function: { name: offered(name), arguments: JSON.stringify(input) } },
+      ],
     })),
   ]
   response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders()

@@ -1,5 +1,5 @@
 import { createServer } from 'node:http'
-import { type Listening, listen } from './loopback.js'
+import { type Listening, listen } from '../platform/loopback.js'
 
 export type RefusingProxy = Listening & {
   /** Every `host:port` or URL that was asked for. */

@@ -1,11 +1,11 @@
 import { addProjectRules } from '../config/edit.js'
+import type { PolicyContext } from '../permissions/context.js'
+import { decide } from '../permissions/policy.js'
 import { userHome } from '../platform/paths.js'
 import type { Answer, EventOf, ToolCall } from '../protocol/events.js'
 import type { RuleLists } from '../protocol/modes.js'
 import type { LiveSession } from './live-session.js'
 import type { Plan } from './plan.js'
-import type { PolicyContext } from './policy/context.js'
-import { decide } from './policy/policy.js'
 import type { Services } from './services.js'
 import type { Turn } from './turn.js'
 

@@ -1,7 +1,7 @@
 import type { AcpAgent } from '../cline/acp/agent.js'
 import { AcpConnection } from '../cline/acp/connection.js'
 import { knownMethod, loginRequired, signIn } from '../cline/acp/sign-in.js'
-import { stageAssets } from '../cline/assets.js'
+import { stageAssets } from '../cline/assets/assets.js'
 import { gateError, gateProblem } from '../cline/binary/gate.js'
 import type { Binary } from '../cline/binary/locate.js'
 import type { Connection } from '../cline/connection.js'

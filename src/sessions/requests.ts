@@ -42,16 +42,8 @@ export class Requests {
   answer(requestId: string, answer: Answer): void {
     const open = this.#open.get(requestId)
     if (!open) throw requestClosed()
-    const { request } = open
-    if (
-      request.kind === 'approval'
-        ? !('decision' in answer)
-        : !request.methods.some(({ id }) => 'methodId' in answer && id === answer.methodId)
-    ) {
-      const wanted =
-        request.kind === 'approval' ? 'a decision' : `a methodId: ${request.methods.map(({ id }) => id).join(', ')}`
-      throw new OneworksError('usage', `This request needs ${wanted}.`)
-    }
+    const wanted = missingFrom(answer, open.request)
+    if (wanted) throw new OneworksError('usage', `This request needs ${wanted}.`)
     open.accept(answer)
     open.settle(answer)
   }
@@ -59,4 +51,11 @@ export class Requests {
 
 export function requestClosed(): OneworksError {
   return new OneworksError('request_closed', 'This request has already been answered, or its turn has ended.')
+}
+
+function missingFrom(answer: Answer, request: Request): string | undefined {
+  if (request.kind === 'approval') return 'decision' in answer ? undefined : 'a decision'
+  if (request.kind === 'question') return 'text' in answer ? undefined : 'a text'
+  const ids = request.methods.map(({ id }) => id)
+  return 'methodId' in answer && ids.includes(answer.methodId) ? undefined : `a methodId: ${ids.join(', ')}`
 }

@@ -9,7 +9,12 @@ import type { SessionIndex, SessionRecord } from './session-index.js'
 /** `at` is given only for events that happened earlier, in an import or a fork. */
 export type NewEvent = SessionEvent & { at?: string }
 /** `seq` is the turn's `turn.started` event or, until it starts, its `turn.queued`. */
-export type TurnRecord = { sessionId: string; id: string; seq: number; status: 'queued' | 'running' | TurnStatus }
+export type TurnRecord = {
+  sessionId: string
+  id: string
+  seq: number
+  status: 'queued' | 'running' | 'joined' | TurnStatus
+}
 
 type Row = [seq: number, at: string, event: SessionEvent]
 const BATCH = { events: 200, bytes: 128 * 1024 }
@@ -33,6 +38,8 @@ export class EventLog {
         const seq = first + index
         const at = event.at ?? now
         this.db.run('INSERT INTO events VALUES (?, ?, ?, ?, ?)', sessionId, seq, event.type, at, JSON.stringify(event))
+        if (event.type === 'turn.joined')
+          this.db.run("UPDATE turns SET status = 'joined' WHERE session_id = ? AND id = ?", sessionId, event.turnId)
         if (event.type !== 'turn.queued' && event.type !== 'turn.started' && event.type !== 'turn.ended') continue
         session ??= this.sessions.get(sessionId)
         session.updatedAt = at
@@ -123,7 +130,7 @@ export class EventLog {
     const sql = `SELECT json_object('number', number, 'seq', seq, 'status', status) FROM turns
       WHERE session_id = ? AND id = ?`
     const turn = this.db.json<{ number: number; seq: number; status: string } | null>(sql, sessionId, event.turnId)
-    if (!turn) return
+    if (!turn || turn.status === 'joined') return
     this.db.run('UPDATE turns SET status = ? WHERE number = ?', event.status, turn.number)
     if (turn.status === 'running') this.search.add(turn.number, seq, since(turn.seq))
   }

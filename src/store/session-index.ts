@@ -2,8 +2,19 @@ import { randomBytes } from 'node:crypto'
 import type { Database } from '../platform/sqlite.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { RuleLists } from '../protocol/modes.js'
-import type { SessionOptions, Usage } from '../protocol/values.js'
+import type { ContextUse, SessionOptions, Usage } from '../protocol/values.js'
 import type { Search } from './search.js'
+
+/** What is known of a session and never searched by. */
+export type SessionFacts = {
+  context?: ContextUse
+  /** `origin` is the checkout that it came from. */
+  worktree?: { path: string; origin: string; branch: string }
+  forkOf?: string
+  scripted?: boolean
+  /** Set for a sub-agent of ours: what it is called, and how many parents it has. */
+  agent?: { name: string; depth: number }
+}
 
 export type SessionRecord = {
   id: string
@@ -19,14 +30,16 @@ export type SessionRecord = {
   options: SessionOptions
   /** Answers given "for this session". */
   rules: RuleLists
+  facts: SessionFacts
   usage: Usage | null
   updatedAt: string
 }
 
 const AS_JSON = `json_object('id', id, 'name', name, 'title', title, 'cwd', cwd, 'project', project,
   'nativeSessionId', native_id, 'parentId', parent_id, 'origin', origin, 'freshOnly', fresh_only,
-  'options', json(options), 'rules', json(rules), 'usage', json(usage), 'updatedAt', updated_at)`
-const COLUMNS = 'name, title, cwd, project, native_id, parent_id, origin, fresh_only, options, rules, usage, updated_at'
+  'options', json(options), 'rules', json(rules), 'facts', json(facts), 'usage', json(usage), 'updatedAt', updated_at)`
+const COLUMNS =
+  'name, title, cwd, project, native_id, parent_id, origin, fresh_only, options, rules, facts, usage, updated_at'
 
 export function newSessionId(): string {
   return randomBytes(8).toString('hex')
@@ -50,18 +63,23 @@ export class SessionIndex {
       freshOnly: null,
       options: {},
       rules: { allow: [], ask: [], deny: [] },
+      facts: {},
       usage: null,
       updatedAt: new Date().toISOString(),
       ...fields,
     }
-    this.#write(`INSERT INTO sessions (${COLUMNS}, id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, record)
+    this.#write(`INSERT INTO sessions (${COLUMNS}, id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, record)
     return record
   }
 
   update(id: string, change: Partial<SessionRecord>): SessionRecord {
     const record = { ...this.get(id), ...change }
-    this.#write(`UPDATE sessions SET (${COLUMNS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?`, record)
+    this.#write(`UPDATE sessions SET (${COLUMNS}) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?`, record)
     return record
+  }
+
+  addFacts(id: string, facts: SessionFacts): SessionRecord {
+    return this.update(id, { facts: { ...this.get(id).facts, ...facts } })
   }
 
   /** What every turn changes, at a fraction of the cost of `update`. */
@@ -72,7 +90,7 @@ export class SessionIndex {
   }
 
   remove(id: string): void {
-    for (const child of this.#select('WHERE parent_id = ?', id)) this.onChange(child.id)
+    for (const child of this.children(id)) this.onChange(child.id)
     this.db.transaction(() => {
       this.search.forget(id)
       this.db.run('DELETE FROM sessions WHERE id = ?', id)
@@ -99,8 +117,14 @@ export class SessionIndex {
       : this.#select('WHERE project = ? ORDER BY updated_at DESC LIMIT ?', project, limit)
   }
 
-  latest(project: string): SessionRecord | undefined {
-    return this.#select('WHERE project = ? AND parent_id IS NULL ORDER BY updated_at DESC LIMIT 1', project)[0]
+  /** With `conversationFirst`, one that only scripts have used is taken only if there is no other. */
+  latest(project: string, conversationFirst = false): SessionRecord | undefined {
+    const order = `${conversationFirst ? "facts ->> 'scripted' IS TRUE, " : ''}updated_at DESC`
+    return this.#select(`WHERE project = ? AND parent_id IS NULL ORDER BY ${order} LIMIT 1`, project)[0]
+  }
+
+  children(id: string): SessionRecord[] {
+    return this.#select('WHERE parent_id = ?', id)
   }
 
   /** An id wins over a name, a name in `project` over one elsewhere, and a name over a prefix. */
@@ -129,8 +153,8 @@ export class SessionIndex {
       const hint = `Choose another name, or continue that session with --resume ${JSON.stringify(name)}.`
       throw new OneworksError('name_taken', `This project already has a session named "${name}".`, hint)
     }
-    const { title, cwd, nativeSessionId, parentId, origin, freshOnly, options, rules, usage, updatedAt } = record
-    const json = [JSON.stringify(options), JSON.stringify(rules), usage && JSON.stringify(usage)]
+    const { title, cwd, nativeSessionId, parentId, origin, freshOnly, options, rules, facts, usage, updatedAt } = record
+    const json = [JSON.stringify(options), JSON.stringify(rules), JSON.stringify(facts), usage && JSON.stringify(usage)]
     this.db.run(sql, name, title, cwd, project, nativeSessionId, parentId, origin, freshOnly, ...json, updatedAt, id)
     this.onChange(id)
   }

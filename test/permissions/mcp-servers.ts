@@ -2,7 +2,7 @@ import { createServer } from 'node:http'
 import { fileURLToPath } from 'node:url'
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js'
 import { onTestFinished } from 'vitest'
-import { listen } from '../../src/scripted-model/loopback.js'
+import { listen } from '../../src/platform/loopback.js'
 import { createMcpServer } from './mcp-server.mjs'
 
 export const STDIO_SERVER = {

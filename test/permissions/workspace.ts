@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { describeCall } from '../../src/cline/tools/call.js'
-import { decide, type PolicyContext } from '../../src/sessions/policy/policy.js'
+import { describeCall } from '../../src/cline/calls/call.js'
+import { decide, type PolicyContext } from '../../src/permissions/policy.js'
 import { scratchFolder } from '../support/scratch-folder.js'
 
 export type Call = { name: string; input: unknown }

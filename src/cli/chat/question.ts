@@ -39,6 +39,7 @@ export class Question {
   renderDetails(columns: number): string[] {
     const { request } = this.opened
     if (request.kind === 'sign-in') return ['', `${warning('?')} ${bold('How should Cline sign in?')}`]
+    if (request.kind === 'question') return block(request.question, columns, bold, warning('? '))
     const { call, reason, remember } = request
     return [
       '',
@@ -64,6 +65,7 @@ export class Question {
 function choicesFor(request: Request): Choice[] {
   if (request.kind === 'sign-in')
     return request.methods.map(({ id, name }) => ({ label: name, answer: { methodId: id } }))
+  if (request.kind === 'question') return request.options.map((text) => ({ label: text, answer: { text } }))
   const lasting: Choice[] = [
     { label: 'Allow for this session', answer: { decision: 'allow', scope: 'session' } },
     { label: 'Always allow in this project', answer: { decision: 'allow', scope: 'project' } },

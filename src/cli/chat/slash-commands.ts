@@ -9,6 +9,7 @@ type Command = SlashCommand & { run(argument: string, controller: Controller): s
 
 const MODES: Record<PermissionMode, string> = {
   default: 'ask before edits and commands',
+  auto: 'edit and run commands inside the project, in a sandbox',
   acceptEdits: 'edit the project without asking',
   plan: 'read only',
   dontAsk: 'approve whatever no rule denies',

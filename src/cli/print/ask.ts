@@ -11,6 +11,7 @@ export async function askAtTerminal(request: Request, signal: AbortSignal): Prom
     const methodId = await chooseMethod(request.methods, signal)
     return methodId === undefined ? undefined : { methodId }
   }
+  if (request.kind === 'question') return undefined
   const { call, reason, remember } = request
   printNote(`${call.name} needs your approval. ${reason}`, 'bold')
   const details = call.diffs?.length ? call.diffs.map(({ path, patch }) => `${path}\n${patch}`) : call.subjects

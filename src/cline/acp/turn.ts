@@ -6,9 +6,9 @@ import type {
 } from '@agentclientprotocol/sdk'
 import type { ToolCall } from '../../protocol/events.js'
 import { notice } from '../../protocol/notice.js'
+import { describeCall } from '../calls/call.js'
+import { describeResult } from '../calls/result.js'
 import type { TurnListener } from '../connection.js'
-import { describeCall } from '../tools/call.js'
-import { describeResult } from '../tools/result.js'
 
 type OpenCall = { nativeId: string; call: ToolCall; asked: boolean; started: boolean; allowed?: boolean }
 

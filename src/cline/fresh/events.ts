@@ -1,6 +1,6 @@
+import { describeCall } from '../calls/call.js'
+import { describeResult } from '../calls/result.js'
 import type { AgentEvent } from '../connection.js'
-import { describeCall } from '../tools/call.js'
-import { describeResult } from '../tools/result.js'
 
 /** The `event` of an `agent_event` line of `cline --json`. */
 export type JsonEvent = {

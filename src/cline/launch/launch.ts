@@ -1,6 +1,7 @@
 import { symlinkSync, writeFileSync } from 'node:fs'
 import { devNull } from 'node:os'
 import { join } from 'node:path'
+import { copyGitSettings, copyNpmSettings, toolchainVariables } from '../../exec/toolchains.js'
 import { makePrivateFolder, remove } from '../../platform/files.js'
 import { killMarked, MARKER } from '../../platform/marked-processes.js'
 import type { Layout } from '../../platform/paths.js'
@@ -11,7 +12,6 @@ import { loginFile } from '../login-store.js'
 import { Relay } from '../relay/relay.js'
 import type { Route } from './route.js'
 import { globalSettings, modelSettings, providerSettings, SUBAGENT_TOOLS } from './settings-files.js'
-import { copyGitSettings, copyNpmSettings, toolchainVariables } from './toolchains.js'
 
 /** All that is fixed when a Cline process starts. Two equal specs give interchangeable processes. */
 export type LaunchSpec = {

@@ -6,7 +6,7 @@ import { createServer as createTlsServer } from 'node:https'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { describe, expect, it, onTestFinished } from 'vitest'
-import { listen } from '../../scripted-model/loopback.js'
+import { listen } from '../../platform/loopback.js'
 import { startRefusingProxy } from '../../scripted-model/refusing-proxy.js'
 import { Relay } from './relay.js'
 

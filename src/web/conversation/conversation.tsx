@@ -61,7 +61,9 @@ export function Conversation({ session, transcript, sent, readEarlier }: Props):
         request.kind === 'approval' ? (
           <Approval key={requestId} request={request} cwd={cwd} first={index === 0} onAnswer={answerer(requestId)} />
         ) : (
-          <SignInChoice key={requestId} methods={request.methods} onAnswer={answerer(requestId)} onCancel={cancel} />
+          request.kind === 'sign-in' && (
+            <SignInChoice key={requestId} methods={request.methods} onAnswer={answerer(requestId)} onCancel={cancel} />
+          )
         ),
       )}
       {signIn && <SignInProgress signIn={signIn} onCancel={cancel} />}

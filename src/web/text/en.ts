@@ -118,6 +118,7 @@ export const en = {
   mode: 'Permission mode',
   modes: {
     default: { label: 'Ask first', detail: 'Asks before edits and commands' },
+    auto: { label: 'Auto', detail: 'Edits and runs commands inside the project, in a sandbox' },
     acceptEdits: { label: 'Accept edits', detail: 'Edits the project freely, asks for the rest' },
     plan: { label: 'Plan', detail: 'Reads and plans, changes nothing' },
     dontAsk: { label: 'Don’t ask', detail: 'Approves whatever no rule denies' },

@@ -117,6 +117,7 @@ export const zh: typeof en = {
   mode: '权限模式',
   modes: {
     default: { label: '先询问', detail: '修改文件和运行命令前先询问' },
+    auto: { label: '自动', detail: '在沙箱中修改项目并运行命令' },
     acceptEdits: { label: '接受修改', detail: '可直接修改项目文件，其余操作先询问' },
     plan: { label: '规划', detail: '只读取和规划，不做任何改动' },
     dontAsk: { label: '不询问', detail: '批准所有未被规则禁止的操作' },

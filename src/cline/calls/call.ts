@@ -1,0 +1,55 @@
+import type { FileDiff, ToolCall } from '../../protocol/events.js'
+import { editDiff, patchDiffs } from '../../tools/edits/diffs.js'
+import {
+  commandLines,
+  delegatedTasks,
+  Edit,
+  fetchedUrls,
+  patchText,
+  readPaths,
+  searchQueries,
+  skillNames,
+} from '../../tools/inputs.js'
+import { lookalikesOf } from './lookalikes.js'
+
+/** The tools that start an agent whose own calls Cline never asks about. Only an MCP tool's name holds `__`. */
+const SUBAGENT_TOOL = /^(spawn_agent$|ux_verifier$|subagent_|team_(?!.*__|_))/
+
+/**
+ * What a call acts on, read as Cline reads it. `subjects` is empty when the input is not understood.
+ * With `cwd`, the call is about to run and is described against the disk; without, from its input alone.
+ */
+export function describeCall(callId: string, name: string, input: unknown, cwd?: string): ToolCall {
+  const call = (kind: ToolCall['kind'], subjects: string[]): ToolCall => ({ callId, name, kind, subjects, input })
+  const edits = (diffs: FileDiff[]): ToolCall => ({
+    ...call(
+      'edit',
+      diffs.map(({ path }) => path),
+    ),
+    diffs,
+  })
+
+  switch (name) {
+    case 'read_files':
+      return call(
+        'read',
+        readPaths(input).flatMap((path) => [path, ...(cwd ? lookalikesOf(path, cwd) : [])]),
+      )
+    case 'search_codebase':
+      return call('search', searchQueries(input))
+    case 'fetch_web_content':
+      return call('fetch', fetchedUrls(input))
+    case 'run_commands':
+      return call('execute', commandLines(input))
+    case 'editor': {
+      const edit = Edit.safeParse(input).data
+      return edits(edit ? [editDiff(edit, cwd)] : [])
+    }
+    case 'apply_patch':
+      return edits(patchDiffs(patchText(input), cwd))
+    case 'skills':
+      return call('other', skillNames(input))
+    default:
+      return SUBAGENT_TOOL.test(name) ? call('think', delegatedTasks(input)) : call('other', [])
+  }
+}

@@ -1,0 +1,89 @@
+import * as z from 'zod'
+import { shellLine } from '../config/shell-words.js'
+
+// Cline forgives many spellings of a tool's input. Each reader here gives nothing for a shape that it does not know.
+
+const PATH_KEYS = ['files', 'paths', 'file_paths', 'path', 'file_path', 'filePath']
+
+/** Where an input mixes spellings, Cline reads one of them. All are listed, so the one that it reads is judged. */
+export function readPaths(input: unknown, depth = 0): string[] {
+  if (typeof input === 'string') return [input]
+  if (typeof input !== 'object' || input === null || depth > 2) return []
+  const inner = Array.isArray(input) ? input : PATH_KEYS.map((key) => (input as Record<string, unknown>)[key])
+  return inner.flatMap((value) => readPaths(value, depth + 1))
+}
+
+const oneOrMany = <T>(one: z.ZodType<T>): z.ZodType<T[]> => z.union([z.array(one), one.transform((value) => [value])])
+
+const Queries = z.union([
+  z.object({ queries: oneOrMany(z.string()) }).transform(({ queries }) => queries),
+  oneOrMany(z.string()),
+])
+export const searchQueries = (input: unknown): string[] => Queries.safeParse(input).data ?? []
+
+const Fetches = z.object({ requests: z.array(z.object({ url: z.string() })) })
+export const fetchedUrls = (input: unknown): string[] =>
+  Fetches.safeParse(input).data?.requests.map(({ url }) => url) ?? []
+
+const Skill = z.object({ skill: z.string() }).transform(({ skill }) => [skill])
+export const skillNames = (input: unknown): string[] => Skill.safeParse(input).data ?? []
+
+const Task = z.union([
+  z.object({ task: z.string() }).transform(({ task }) => [task]),
+  z.object({ prompt: z.string() }).transform(({ prompt }) => [prompt]),
+])
+export const delegatedTasks = (input: unknown): string[] => Task.safeParse(input).data ?? []
+
+const Patch = z.union([z.string(), z.object({ input: z.string() }).transform(({ input }) => input)])
+export const patchText = (input: unknown): string => Patch.safeParse(input).data ?? ''
+
+export const Edit = z.object({
+  path: z.string().min(1),
+  old_text: z.string().nullish(),
+  new_text: z.string(),
+  insert_line: z.coerce.number().int().nullish(),
+})
+export type Edit = z.infer<typeof Edit>
+
+const Program = z.object({ command: z.string().min(1), args: z.array(z.string()).optional() })
+type Command = string | z.infer<typeof Program>
+
+/** In Cline's order of preference. */
+const Commands: z.ZodType<Command[]> = z.union([
+  z.object({ commands: oneOrMany(z.union([z.string(), Program])) }).transform(({ commands }) => commands),
+  oneOrMany(Program),
+  z.object({ command: z.string() }).transform(({ command }) => [command]),
+  z.object({ cmd: z.string() }).transform(({ cmd }) => [cmd]),
+  oneOrMany(z.string()),
+])
+
+const HEREDOC = /(?<!<)<<-?\s*(?:"([^"]+)"|'([^']+)'|([\w./-]+))/
+
+/**
+ * One shell line for each process that Cline starts. A program with `args` skips the shell, so its words are quoted;
+ * without `args` it is a shell line. Cline joins a here-document that the model split over several entries.
+ */
+export function commandLines(input: unknown): string[] {
+  const commands = Commands.safeParse(input).data ?? []
+  const lines: string[] = []
+  for (let first = 0; first < commands.length; first++) {
+    const command = commands[first] as Command
+    if (typeof command !== 'string') {
+      lines.push(command.args ? shellLine([command.command, ...command.args]) : command.command)
+      continue
+    }
+    const last = heredocEnd(commands, first, HEREDOC.exec(command)?.slice(1).find(Boolean))
+    lines.push(commands.slice(first, last + 1).join('\n'))
+    first = last
+  }
+  return lines
+}
+
+function heredocEnd(commands: Command[], first: number, delimiter: string | undefined): number {
+  for (let index = first + 1; delimiter; index++) {
+    const command = commands[index]
+    if (typeof command !== 'string') break
+    if (command.trim() === delimiter) return index
+  }
+  return first
+}
