@@ -2,6 +2,8 @@ import type { Attachment, Image } from '../events.js'
 import { formatBytes } from '../limits.js'
 import type { Item, ToolItem } from '../transcript.js'
 import type { Session } from '../values.js'
+import { withoutColours } from '../view/coloured-text.js'
+import { formatCost } from '../wording.js'
 
 export const HEADINGS: Record<Exclude<Item['kind'], 'tool'>, string> = {
   user: 'User',
@@ -15,7 +17,7 @@ export function sessionTitle({ name, title, id }: Session): string {
 }
 
 export function sessionFacts({ id, cwd, model, updatedAt, usage }: Session): [label: string, value: string][] {
-  const cost = usage?.costUsd ? `, $${usage.costUsd.toFixed(4)}` : ''
+  const cost = usage?.costUsd ? `, an estimated ${formatCost(usage.costUsd)}` : ''
   const tokens = usage && `${usage.inputTokens} tokens in, ${usage.outputTokens} out${cost}`
   const facts = Object.entries({ Session: id, Folder: cwd, Model: model, Updated: updatedAt, Usage: tokens })
   return facts.filter((fact): fact is [string, string] => Boolean(fact[1]))
@@ -29,7 +31,7 @@ export function toolParts({ subjects, input, diffs = [], text, reason, status }:
     ...diffs.map(
       ({ path, patch }): ToolPart => ({ kind: 'diff', text: diffs.length > 1 ? `${path}\n${patch}` : patch }),
     ),
-    { kind: 'output', text: text || (status === 'rejected' && reason) || '' },
+    { kind: 'output', text: withoutColours(text) || (status === 'rejected' && reason) || '' },
   ]
   return parts.map((part) => ({ ...part, text: part.text.trimEnd() })).filter((part) => part.text)
 }
