@@ -52,7 +52,7 @@ test('text gives the facts, then each item under its heading', () => {
     images: [],
   }
   expect(toText({ ...session, name: 'fix', cwd: '/p' }, [refused, items[4]])).toBe(
-    'fix\nSession: abc\nFolder: /p\nUpdated: 2026\nUsage: 12 tokens in, 3 out, $0.5000\n\n' +
+    'fix\nSession: abc\nFolder: /p\nUpdated: 2026\nUsage: 12 tokens in, 3 out, an estimated $0.50\n\n' +
       '── editor (rejected)\na.js\nDenied.\n\n── Assistant\nDone.\n',
   )
 })
