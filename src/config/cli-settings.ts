@@ -2,8 +2,9 @@ import { join, resolve } from 'node:path'
 import { userHome } from '../platform/paths.js'
 import type { Env } from '../protocol/api.js'
 import { invalidConfig } from './document.js'
+import { explain } from './fields.js'
 import type { Fault, Layer } from './layers.js'
-import { Cli, type CliConfig, explain } from './schema.js'
+import { Cli, type CliConfig } from './schema.js'
 import type { CliSettings } from './settings.js'
 
 const OVERRIDES = { source: 'CLI_SOURCE', path: 'CLI_PATH', version: 'INSTALL_VERSION', autoInstall: 'AUTO_INSTALL' }

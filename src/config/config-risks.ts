@@ -7,7 +7,8 @@ import { connectionOf } from './connection.js'
 import type { KeyPath } from './document.js'
 import { fingerprint } from './fingerprint.js'
 import type { Layer } from './layers.js'
-import { pluginsOf, serversOf } from './load.js'
+import { allowRulesOf, pluginsOf } from './load.js'
+import { serversOf } from './mcp-servers.js'
 import { PROVIDERS } from './providers.js'
 import type { McpServer, Plugin } from './settings.js'
 import type { Risk } from './workspace-risks.js'
@@ -24,7 +25,8 @@ export function configRisks(layers: Layer[], env: Env): Risk[] {
       ...adapterFindings(layer, env),
       ...credentialFindings(layer, earlier),
       ...permissionFindings(layer, earlier),
-      ...serversOf(layer).map(serverFinding),
+      ...commandFindings(layer),
+      ...serversOf(layer.config.mcpServers, layer.folder).map(serverFinding),
       ...pluginsOf(layer).map(pluginFinding),
     ].map(([key, reason, covers]) => ({ file: layer.document.file, key, reason, content: [reason, covers] }))
   })
@@ -63,12 +65,18 @@ function* credentialFindings(layer: Layer, earlier: Layer[]): Generator<Finding>
 }
 
 function* permissionFindings({ config }: Layer, earlier: Layer[]): Generator<Finding> {
-  const { defaultMode, allow = [] } = config.permissions ?? {}
+  const { defaultMode } = config.permissions ?? {}
   const leavesPlan = earlier.some((layer) => layer.config.permissions?.defaultMode === 'plan')
   if (defaultMode && defaultMode !== 'plan' && (defaultMode !== 'default' || leavesPlan)) {
     yield [['permissions', 'defaultMode'], `Starts sessions in the ${defaultMode} permission mode.`]
   }
-  for (const rule of new Set(allow)) yield [['permissions', 'allow', rule], `Allows ${rule} without asking.`]
+  for (const rule of new Set(allowRulesOf(config)))
+    yield [['permissions', 'allow', rule], `Allows ${rule} without asking.`]
+}
+
+function* commandFindings({ config: { sandbox, worktree } }: Layer): Generator<Finding> {
+  if (sandbox?.enabled === false) yield [['sandbox', 'enabled'], 'Runs commands outside the sandbox.']
+  if (worktree?.setup) yield [['worktree', 'setup'], `Runs \`${worktree.setup}\` in each new worktree.`]
 }
 
 /** Other arguments may name data that the server itself keeps changing. */
@@ -78,7 +86,7 @@ function serverFinding([name, server]: [string, McpServer]): Finding {
   const variables = new Set(JSON.stringify(server).match(/(?<=\$\{)\w+/g))
   const given = variables.size ? `, and gives it your ${[...variables].join(', ')}` : ''
   const key = ['mcpServers', name]
-  if (server.type === 'http') return [key, `Connects to the MCP server ${name} at ${server.url}${given}.`, server]
+  if (server.type !== 'stdio') return [key, `Connects to the MCP server ${name} at ${server.url}${given}.`, server]
   const { command, args, env, folder } = server
   // Values are left out: in a user's own file they are often tokens.
   const line = [...Object.keys(env).map((variable) => `${variable}=…`), command, ...args].join(' ')

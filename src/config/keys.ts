@@ -1,7 +1,8 @@
 import * as z from 'zod'
 import { OneworksError } from '../protocol/errors.js'
 import { type KeyPath, valueAt } from './document.js'
-import { Config, nearestKey } from './schema.js'
+import { nearestKey } from './fields.js'
+import { Config } from './schema.js'
 import type { Settings } from './settings.js'
 
 /** The JSON Schema of a config file, for editors. */
@@ -27,8 +28,27 @@ function keysOf(schema: unknown, path: KeyPath): string[] {
 
 /** The merged settings, under the keys that the files use. */
 export function asConfig(settings: Settings): object {
-  const { project: _, permissions, mcpServers, plugins, nativeHistoryImport, sessions, ...cline } = settings
-  const config = { adapters: { cline }, permissions, mcpServers, plugins, nativeHistoryImport, sessions }
+  const {
+    project: _,
+    permissions,
+    mcpServers,
+    plugins,
+    nativeHistoryImport,
+    sandbox,
+    worktree,
+    sessions,
+    ...cline
+  } = settings
+  const config = {
+    adapters: { cline },
+    permissions,
+    mcpServers,
+    plugins,
+    nativeHistoryImport,
+    sandbox,
+    worktree,
+    sessions,
+  }
   const withoutFolder = <T extends object>(entry: T): T => ({ ...entry, folder: undefined })
   const servers = Object.entries(mcpServers).map(([name, server]) => [name, withoutFolder(server)])
   return { ...config, mcpServers: Object.fromEntries(servers), plugins: plugins.map(withoutFolder) }

@@ -2,7 +2,8 @@ import { dirname } from 'node:path'
 import type { Env } from '../protocol/api.js'
 import type { OneworksError } from '../protocol/errors.js'
 import { type ConfigDocument, invalidConfig, type KeyPath, parseConfig, placeOf } from './document.js'
-import { Config, explain } from './schema.js'
+import { explain } from './fields.js'
+import { Config } from './schema.js'
 import { type ConfigSource, configSources, type LayerName, readSource } from './sources.js'
 
 export type Fault = { document: ConfigDocument; path: KeyPath; message: string }

@@ -4,10 +4,12 @@ import { LIMITS } from '../protocol/limits.js'
 import { cliFaults, cliSettings } from './cli-settings.js'
 import { connectionFaults, connectionOf } from './connection.js'
 import { type Fault, faultError, type Layer, readLayer, readLayers } from './layers.js'
+import { approvedTools, serversOf } from './mcp-servers.js'
 import { type Config, SECTION_NAMES } from './schema.js'
-import type { McpServer, Plugin, Settings } from './settings.js'
+import type { Plugin, Settings } from './settings.js'
 import type { ConfigSource } from './sources.js'
 
+export { parseMcpServers } from './mcp-servers.js'
 export { type ConfigSource, configSources } from './sources.js'
 
 const SESSION_DEFAULTS: Settings['sessions'] = {
@@ -50,17 +52,19 @@ export function mergeLayers(layers: Layer[], cwd: string, env: Env): Settings {
     ...values,
     credentialEnv: [...(values.credentialEnv ?? [])],
     authTimeoutMs: last((config) => config.adapters?.cline?.authTimeoutMs),
-    sandbox: { enabled: true },
-    worktree: {},
+    effort: last((config) => config.adapters?.cline?.effort),
+    contextWindow: last((config) => config.adapters?.cline?.contextWindow),
+    sandbox: { enabled: last((config) => config.sandbox?.enabled) ?? true },
+    worktree: { setup: last((config) => config.worktree?.setup) },
     telemetry: last((config) => config.adapters?.cline?.telemetry) ?? 'off',
     passEnv: [...(last((config) => config.adapters?.cline?.passEnv) ?? [])],
     permissions: {
       defaultMode: last((config) => config.permissions?.defaultMode) ?? 'default',
-      allow: union((config) => config.permissions?.allow),
+      allow: union(allowRulesOf),
       ask: union((config) => config.permissions?.ask),
       deny: union((config) => config.permissions?.deny),
     },
-    mcpServers: Object.fromEntries(layers.flatMap(serversOf)),
+    mcpServers: Object.fromEntries(layers.flatMap(({ config, folder }) => serversOf(config.mcpServers, folder))),
     plugins: layers.flatMap(pluginsOf),
     nativeHistoryImport: {
       maxFileSizeBytes: last((config) => config.nativeHistoryImport?.maxFileSizeBytes) ?? LIMITS.historyArtifactBytes,
@@ -69,13 +73,8 @@ export function mergeLayers(layers: Layer[], cwd: string, env: Env): Settings {
   }
 }
 
-export function serversOf({ config, folder }: Layer): [string, McpServer][] {
-  return Object.entries(config.mcpServers ?? {})
-    .filter(([, server]) => server.enabled !== false)
-    .map(([name, { command = '', args = [], env = {}, url, headers = {} }]) => [
-      name,
-      url ? { type: 'http', url, headers } : { type: 'stdio', command, args, env, folder },
-    ])
+export function allowRulesOf({ permissions, mcpServers }: Config): string[] {
+  return [...(permissions?.allow ?? []), ...approvedTools(mcpServers)]
 }
 
 export function pluginsOf({ config, folder }: Layer): Plugin[] {

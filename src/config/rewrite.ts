@@ -1,7 +1,7 @@
 import { type Document, isCollection, isMap, isNode, isSeq } from 'yaml'
 import { toProblem } from '../protocol/errors.js'
 import { type ConfigDocument, invalidConfig, isJson, type KeyPath, placeOf, valueAt } from './document.js'
-import { isMapping } from './schema.js'
+import { isMapping } from './fields.js'
 
 /** `value` undefined removes the key. `append` adds what the list at `path` lacks, and leaves its entries alone. */
 export type Change = { path: KeyPath; value: unknown } | { path: KeyPath; append: string[] }

@@ -15,10 +15,14 @@ export type CliSettings = {
   npmPath?: string
 }
 
-/** Values may hold `${VAR}`, unexpanded. `folder` is the folder of the file that declared the server. */
-export type McpServer =
+/** Values may hold `${VAR}`, unexpanded. `folder` is where the server runs. */
+export type McpServer = (
   | { type: 'stdio'; command: string; args: string[]; env: Record<string, string>; folder: string }
   | { type: 'http'; url: string; headers: Record<string, string> }
+) & {
+  /** For one call. */
+  timeoutSeconds?: number
+}
 
 /** `id` is a path or a package name, resolved from `folder`, the folder of the file that declared it. */
 export type Plugin = { id: string; folder: string; options?: unknown }
