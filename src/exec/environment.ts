@@ -1,11 +1,6 @@
-import { isDistinctive } from '../platform/secrets.js'
+import { holdsCredential, holdsSecret, isDistinctive, isSetting } from '../platform/secrets.js'
 import type { Env } from '../protocol/api.js'
 
-const CREDENTIAL_NAME =
-  /TOKEN(?!IZER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|COOKIE|(API|ACCESS|PRIVATE)_?KEY|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|BEARER|JWT|DSN|WEBHOOK)(_|$)|_PWD$|CONNECTION_?STRING/i
-/** A password or token inside a URL, or a value in the shape of a well-known kind of key. */
-const CREDENTIAL_VALUE =
-  /:\/\/(?:[^/\s:@]*:[^/\s@]+|[^/\s:@]{20,})@|^(sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza)[\w-]{16,}$|^-----BEGIN [A-Z ]*PRIVATE KEY/
 const SERVICE_NAME =
   /^(CLINE|(__)?ONEWORKS|OPENAI|ANTHROPIC|CLAUDE|GEMINI|GOOGLE|GCP|GCLOUD|CLOUDSDK|VERTEX|OPENROUTER|OLLAMA|LMSTUDIO|AWS|AZURE|ARM|GIT|GH|SSH|GPG|VAULT|OTEL)_|^(KUBECONFIG|DOCKER_CONFIG|NETRC|GNUPGHOME|SUDO_ASKPASS)$/i
 /** Certificate locations, and a switch that only turns a look-up off. */
@@ -16,45 +11,67 @@ const ESCAPING_NAME =
 /** These describe one terminal or one shell. Without them, a session's process suits every terminal. */
 const TERMINAL_NAME =
   /^(_|(OLD)?PWD|INIT_CWD|SHLVL|COLUMNS|LINES|WINDOWID|COLORTERM|TERM|TMUX|STY|XDG_SESSION_ID|SECURITYSESSIONID)$|^(TERM|TMUX|ITERM|KITTY|WEZTERM|ALACRITTY|KONSOLE|GNOME_TERMINAL|VSCODE|WT|ZELLIJ|STARSHIP|ATUIN|DIRENV|npm_(lifecycle|package))_/
-/** An MCP server's config may well mention these, and every program needs them. */
-const EVERYDAY_NAME = /^(PATH|HOME|USER|LANG|TMPDIR|SHELL)$/
-/** These say where or who, so their values are no secret. */
-const LOCATOR_NAME = /_(REGION|LOCATION|PROFILE|PROJECT|PROJECT_ID|ARN|NAME|USER|HOST|DOMAIN|MODE|TYPE)$/
-/** A shorter ambient value is as likely to be an ordinary word, such as `postgres`. */
-const SHORTEST_AMBIENT_SECRET = 12
+/** Programs that read a variable without naming it when it is missing, and the words with which they then fail. */
+const SILENT_READERS: [variable: RegExp, program: RegExp][] = [
+  [/^SSH_AUTH_SOCK$/, /\b(ssh|scp|sftp|rsync|git)\b/],
+  [/^(GH|GITHUB)_TOKEN$/, /\bgh\b/],
+  [/^(NPM_TOKEN|NODE_AUTH_TOKEN)$/, /\b(npm|pnpm|yarn)\b/],
+  [/^AWS_/, /\b(aws|terraform|cdk|sam)\b/],
+  [/^(GOOGLE|GCP|GCLOUD|CLOUDSDK)_/, /\b(gcloud|gsutil|terraform)\b/],
+  [/^(AZURE|ARM)_/, /\b(az|terraform)\b/],
+  [/^KUBECONFIG$/, /\b(kubectl|helm)\b/],
+  [/^PGPASSWORD$/, /\b(psql|pg_\w+)\b/],
+  [/^MYSQL_PWD$/, /\bmysql/],
+]
+const REFUSED_LOGIN = /auth|credential|password|publickey|log ?in|forbidden|\b(E?40[13])\b|connection .*refused/i
 
 export type Scrubbed = {
-  /** What Cline, its commands, hooks and MCP servers start from. */
+  /** What Cline, commands, hooks and MCP servers start from. */
   env: Record<string, string>
   /** Values to redact wherever they turn up, also those that `passEnv` lets through. */
   secrets: string[]
+  /** The names of the credentials and service settings that were taken out. */
+  removed: string[]
 }
 
-/** `withheldNames` are variables meant for one consumer alone: the provider, or one MCP server. */
+/** `withheldNames` are the variables that the provider or an MCP server is given. Plain settings among them stay. */
 export function scrub(callerEnv: Env, passEnv: string[], withheldNames: string[]): Scrubbed {
-  const withheld = withheldNames.filter((name) => !EVERYDAY_NAME.test(name))
-  const withheldValues = withheld
-    .filter((name) => !LOCATOR_NAME.test(name))
-    .flatMap((name) => callerEnv[name]?.trim() || [])
-    .filter(couldBeSecret)
-  const result: Scrubbed = { env: {}, secrets: [...withheldValues] }
+  const withheld = withheldNames.filter((name) => !isSetting(name, callerEnv[name]?.trim() ?? ''))
+  const withheldValues = secretsAmong(withheld, callerEnv)
+  const result: Scrubbed = { env: {}, secrets: [...withheldValues], removed: [] }
   for (const name of Object.keys(callerEnv).sort()) {
     const value = callerEnv[name]
     if (value === undefined) continue
-    const credential = CREDENTIAL_NAME.test(name) || CREDENTIAL_VALUE.test(value)
-    const secret = credential && !LOCATOR_NAME.test(name) && couldBeSecret(value)
-    if (secret && value.length >= SHORTEST_AMBIENT_SECRET) result.secrets.push(value)
-    const removed =
-      credential ||
+    if (holdsSecret(name, value, 'ambient')) result.secrets.push(value)
+    const sensitive =
+      holdsCredential(name, value) ||
+      SERVICE_NAME.test(name) ||
       withheld.includes(name) ||
-      withheldValues.some((other) => value === other || (isDistinctive(other) && value.includes(other))) ||
-      [SERVICE_NAME, ESCAPING_NAME, TERMINAL_NAME].some((pattern) => pattern.test(name))
-    if (!removed || HARMLESS_NAME.test(name) || passEnv.includes(name)) result.env[name] = value
+      withheldValues.some((other) => value === other || (isDistinctive(other) && value.includes(other)))
+    const unwanted = sensitive || ESCAPING_NAME.test(name) || TERMINAL_NAME.test(name)
+    if (!unwanted || HARMLESS_NAME.test(name) || passEnv.includes(name)) result.env[name] = value
+    else if (sensitive) result.removed.push(name)
   }
   return result
 }
 
-/** The place of a secret is not one. */
-function couldBeSecret(value: string): boolean {
-  return value.length >= 8 && !/^(~?\/[^/+=]+\/|\/root$|[A-Z]:\\)/.test(value)
+/** The values to redact among variables that the config names, as an MCP server's `${TOKEN}` and `${STAGE}`. */
+export function secretsAmong(names: string[], callerEnv: Env): string[] {
+  return names.flatMap((name) => {
+    const value = callerEnv[name]?.trim() ?? ''
+    return holdsSecret(name, value, 'named') ? [value] : []
+  })
+}
+
+/** For a command that failed: a sentence that names the scrubbed variables that it may have needed. */
+export function scrubHint(removed: string[], commandLine: string, output: string): string | undefined {
+  const words = new Set(`${commandLine}\n${output}`.match(/\w+/g))
+  const readSilently = (name: string): boolean =>
+    SILENT_READERS.some(([variable, program]) => variable.test(name) && program.test(commandLine))
+  const refused = REFUSED_LOGIN.test(output)
+  const names = removed.filter((name) => words.has(name) || (refused && readSilently(name)))
+  if (names.length === 0) return undefined
+  const list = names.join(', ')
+  const [is, it] = names.length === 1 ? ['is', 'it'] : ['are', 'them']
+  return `${list} ${is} set in the user's shell but kept from commands, which may be why this failed. The user can pass ${it} on with \`passEnv: [${list}]\` under \`adapters.cline\` in the config.`
 }

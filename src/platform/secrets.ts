@@ -1,7 +1,51 @@
 const REDACTED = '[redacted]'
 /** Anything shorter is a placeholder such as `ollama`; removing it would only garble ordinary text. */
 const SHORTEST_SECRET = 8
+/** A shorter value that is merely in the shell is as likely to be an ordinary word, such as `postgres`. */
+const SHORTEST_AMBIENT_SECRET = 12
 const MOST_SECRETS = 1000
+
+const PASSWORD_NAME = /PASSW(OR)?D$|PASSPHRASE$|(^|_)(PASS|PW)$|_PWD$|SECRET$/i
+const CREDENTIAL_NAME =
+  /TOKEN(?!IZER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|COOKIE|(API|ACCESS|PRIVATE)_?KEY|(^|_)(KEYS?|PASS|PW|PAT|SK|AUTH|AUTHORIZATION|BEARER|JWT|DSN|WEBHOOK)(_|$)|_PWD$|CONNECTION_?STRING/i
+/** Keys that open nothing. */
+const PLAIN_KEY_NAME =
+  /(^|_)(CACHE|SORT|PARTITION|PRIMARY|FOREIGN|ROUTING|IDEMPOTENCY|OBJECT|PROJECT|PUBLIC|PUBLISHABLE)_KEYS?$/i
+/** These say where, who or how, whatever the rest of the name. */
+const SETTING_NAME =
+  /^(PATH|HOME|PWD|LANG|TMPDIR|SHELL|USERPROFILE)$|(^|_)(REGION|LOCATION|PROFILE|PROJECT|PROJECT_ID|ARN|NAME|USER|USERNAME|HOST|PORT|DOMAIN|MODE|TYPE|STAGE|ENV|ENVIRONMENT|BRANCH|VERSION|MODEL|PROVIDER|METHOD|STRATEGY|ALGORITHM|ISSUER|AUDIENCE|PREFIX|TTL|TIMEOUT|EXPIRY|EXPIRES_IN|LIMIT|LENGTH|ENABLED|DISABLED)$/i
+/** A password or token inside a URL, or a value in the shape of a well-known kind of key. */
+const CREDENTIAL_VALUE =
+  /:\/\/(?:[^/\s:@]*:[^/\s@]+|[^/\s:@]{20,})@|[?&;]\w*(?:token|key|secret|password|pwd|sig|signature)=[^&;\s]{8,}|^(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|AKIA|ASIA|AIza|ya29\.|hvs\.|SG\.|pypi-|dop_v1_|shpat_)[\w.-]{16,}$|^(?:npm|hf|gsk)_[A-Za-z0-9]{30,}$|^eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+$|-----BEGIN [A-Z ]*PRIVATE KEY/
+const NUMBER_OR_SWITCH = /^(\d{0,7}|true|false|yes|no|on|off|none)$/i
+const ADDRESS = /^[a-z][a-z\d+]*:\/\/[^/\s]*(\S*)$/i
+const PLACE = /^(~?\/[^/+=]+\/|\/root$|\.{1,2}\/|[A-Z]:\\)/
+
+/** Whether a variable is plainly no credential: a region, a count, a switch, an address with no token in it. */
+export function isSetting(name: string, value: string): boolean {
+  if (CREDENTIAL_VALUE.test(value)) return false
+  if (PASSWORD_NAME.test(name)) return false
+  if (SETTING_NAME.test(name) || PLAIN_KEY_NAME.test(name) || NUMBER_OR_SWITCH.test(value)) return true
+  // A webhook's address is its key.
+  const address = ADDRESS.exec(value)
+  if (address) return !/[\w-]{20,}/.test(address[1] ?? '')
+  return !CREDENTIAL_NAME.test(name) && (PLACE.test(value) || /^[a-z]{1,15}$/i.test(value))
+}
+
+/** Whether a variable is a credential or leads to one, by its name or by the shape of its value. */
+export function holdsCredential(name: string, value: string): boolean {
+  return CREDENTIAL_VALUE.test(value) || (CREDENTIAL_NAME.test(name) && !isSetting(name, value))
+}
+
+/**
+ * Whether the value itself must be redacted. The place of a secret is not one. A variable that the config has `named`
+ * for a provider or a server is also a secret when only its value looks like one.
+ */
+export function holdsSecret(name: string, value: string, origin: 'named' | 'ambient'): boolean {
+  if (PLACE.test(value) || value.length < (origin === 'named' ? SHORTEST_SECRET : SHORTEST_AMBIENT_SECRET)) return false
+  if (holdsCredential(name, value)) return true
+  return origin === 'named' && !isSetting(name, value) && isDistinctive(value)
+}
 
 /**
  * Whether a value is too unlike ordinary text to turn up by chance. Local endpoints are given keys such as `lm-studio`:
