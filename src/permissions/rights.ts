@@ -5,8 +5,11 @@ export type Protection = 'hidden' | 'read-only'
 export type Guard = {
   /** Equal for guards that protect the same, so that what was found on disk can be kept between commands. */
   key: string
-  /** Known without a search. They need not exist. */
-  fixed: { path: string; protection: Protection }[]
+  /**
+   * Known without a search. They need not exist. A hidden file with a `standIn` shows that text, read-only: git and npm
+   * need their settings, less the credentials.
+   */
+  fixed: { path: string; protection: Protection; standIn?: string }[]
   /** The folders in which `protectionOf` has to be asked about each entry. */
   roots: string[]
   /** Pure and quick. `skip` is for a folder with nothing to protect in it. */
@@ -15,8 +18,13 @@ export type Guard = {
 
 /** What one command is granted: the mode and the rules, in the terms of the sandbox. */
 export type Rights = {
-  /** The workspace, and the folders of `--add-dir`. */
+  /**
+   * The workspace, the folders of `--add-dir`, and the repository's git folder where that lies elsewhere. One of these
+   * or of `readable` that lies inside a hidden folder stays open, as a session's worktree does inside our own home.
+   */
   folders: string[]
+  /** Further folders and files that it may read: skills, and what a `Read` rule allows. They need not exist. */
+  readable: string[]
   guard: Guard
 } & (
   | {
