@@ -29,7 +29,11 @@ export function insertText({ lines, path }: TextFile, line: number, newText: str
 }
 
 async function nearMiss(lines: string[], oldText: string): Promise<string> {
-  const first = oldText.trim().split('\n', 1)[0]?.trim()
+  // The model read U+FFFD in place of the characters of a UTF-16 file. The lines shown here have the real ones.
+  const first = oldText
+    .trim()
+    .split(/[\n\ufffd]/, 1)[0]
+    ?.trim()
   for (let index = 0; first && index < lines.length; index++) {
     if (isPaceLine(index)) await pace()
     if (!lines[index]?.includes(first)) continue

@@ -57,9 +57,10 @@ export function seenReading(path: string, bytes: Buffer): Reading {
 }
 
 /** The file in each encoding that it may have, for a model that knows its real characters. */
-export async function possibleReadings(path: string, bytes: Buffer): Promise<Reading[]> {
-  if (bytes.length > MAX_SEARCHED_BYTES) return []
+export async function possibleReadings(path: string, bytes: Buffer, oldText: string): Promise<Reading[]> {
   const declared = knownDeclaration(bytes)
+  // ASCII is found under any encoding, even as half of a character, so it tells nothing.
+  if (bytes.length > MAX_SEARCHED_BYTES || !(declared || wordsOf(oldText).length)) return []
   const readings: Reading[] = []
   for (const name of declared ? [declared] : COMMON_ENCODINGS) {
     await pace()

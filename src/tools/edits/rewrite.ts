@@ -27,7 +27,7 @@ export async function rewrite(change: Change, bytes: Buffer): Promise<Rewritten>
   } catch (refusal) {
     // Real characters in the old text tell the encoding. Every encoding that fits them must give the same bytes.
     const results: (Rewritten | undefined)[] = []
-    for (const reading of await possibleReadings(path, bytes)) {
+    for (const reading of await possibleReadings(path, bytes, oldTextOf(change))) {
       const located = await locate(change, reading, false).catch(unlessRefused)
       if (located) results.push(await render(located).catch(unlessRefused))
     }
@@ -51,6 +51,11 @@ async function locate(change: Change, reading: Reading, loose: boolean): Promise
 
 async function render({ file, splices }: Located): Promise<Rewritten> {
   return { bytes: await file.bytesAfter(splices), patch: placedDiff(file.lines, splices) }
+}
+
+function oldTextOf(change: Change): string {
+  if (change.kind !== 'update') return change.kind === 'replace' ? change.oldText : ''
+  return change.hunks.flatMap(({ lines }) => lines.filter((line) => !line.startsWith('+'))).join('\n')
 }
 
 function unlessRefused(error: unknown): undefined {
