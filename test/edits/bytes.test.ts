@@ -79,6 +79,7 @@ test.each([
   ['gbk', '// 中文\n', '中文', '测试', '// 测试\n'],
   ['gbk', '# coding=gbk\n# 中文\nx\n', 'x', '测试', '# coding=gbk\n# 中文\n测试\n'],
   ['utf16le marked', 'x=9\r\n', '\ufffd\ufffdx\0=\x009\0', 'x=é\ny', 'x=é\r\ny\r\n'],
+  ['utf8', '# Vibe coding: notes\nx\n', 'x', '😀', '# Vibe coding: notes\n😀\n'],
   ['utf8 marked', 'x=9\n', '\ufeffx=9', 'y', 'y\n'],
 ])('new characters in %s are written in it (%#)', async (kind, before, old_text, new_text, after) => {
   const { edit, bytes } = project({ a: encode(before, kind) })
@@ -92,6 +93,7 @@ test.each([
   ['latin1', '# coding: latin-1\né x\n', 'x', '中', /lacks a character/],
   ['latin1', 'é ü x\n', 'x', '\ufffd', /unclear which/],
   ['utf16le marked', 'a = café\n', 'a = caf\ufffd', 'b', /the file has:\na = café/],
+  ['latin1', 'a: é, b: ü\n', 'a: \ufffd, b: \ufffd', 'b: \ufffd, a: \ufffd', /unclear which/],
   // The second byte of 表 is a backslash.
   ['shift_jis', '表 x\n', '\\', '/', /not UTF-8/],
 ])('what could come out wrong in %s is refused (%#)', async (kind, before, old_text, new_text, words) => {

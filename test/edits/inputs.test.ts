@@ -7,7 +7,13 @@ import { patchOf, project } from './project.js'
 const update = (...lines: string[]) => patchOf('*** Update File: a', ...lines)
 
 test('GPT and Codex models, and the native OpenAI provider, get apply_patch', () => {
-  const routes = [['openai-native', 'o3'], ['openrouter', 'openai/GPT-5'], ['x', 'codex-mini'], ['openai', 'o3'], []]
+  const routes = [
+    ['openai', 'o3'],
+    ['openrouter', 'openai/GPT-5'],
+    ['x', 'codex-mini'],
+    ['openai-compatible', 'o3'],
+    [],
+  ]
   expect(routes.map((route) => editToolFor(...route)).join()).toBe('apply_patch,apply_patch,apply_patch,editor,editor')
 })
 

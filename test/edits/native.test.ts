@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
@@ -87,6 +88,23 @@ const patchCases = fc
       ]),
   }))
 
+const update = (...body: string[]) => patchOf('*** Update File: a', ...body)
+const LONG = ' a rather long line that stays'
+
+/** Deliberate differences: the file, the input, what Cline leaves of the file, and what we leave. */
+const DIFFERENCES = [
+  ['', { path: 'a', new_text: 'x' }, '', 'x'],
+  ['x', { path: 'a', old_text: 'x', new_text: 'y'.repeat(6001) }, 'x', 'y'.repeat(6001)],
+  ['1\n2\r\n', { path: 'a', insert_line: 2, new_text: 'x' }, '1\r\nx\r\n2\r\n', '1\nx\n2\r\n'],
+  [`${LONG}\nmine`, update(` ${LONG}`, '-x=9'), LONG, `${LONG}\nmine`],
+  ['value = 100\nvalue = 222;', update('-value = 222', '+v'), 'v\nvalue = 222;', 'value = 100\nv'],
+  ['1\n\n2', update(' 1', '', '-2', '+x'), '1\n\n2', '1\n\nx'],
+  ['f()\nx', update('@@ f()', ' f()', '-x', '+y'), 'f()\nx', 'f()\ny'],
+  ['1\n', update('@@', '+x', '*** End of File'), 'x\n1\n', '1\nx\n'],
+  ['1', update('*** Move to: b'), null, '1'],
+  ['1', update('*** Move to: a'), null, '1'],
+]
+
 test.each([
   ['editor', 'scripted/model', editorCases],
   ['apply_patch', 'scripted/gpt', patchCases],
@@ -103,6 +121,15 @@ test.each([
   const session = await openSession(rig, null, await rig.start(await rig.launch({ model })))
   const { requests } = await playTurn(rig, session, approved({ tools }))
   expect(requests[0].tools).toContain(name)
+
+  const differences = DIFFERENCES.filter(([, input]) => toolOf(input) === name)
+  for (const [before, input, native, own] of differences) {
+    const sides = [project({ a: before, b: 'b' }, rig.project), project({ a: before, b: 'b' })]
+    await playTurn(rig, session, approved({ tools: [{ name, input }] }))
+    await sides[1].edit(input).catch((error) => expect(error.code).toBe('edit_failed'))
+    const results = sides.map(({ at, text }) => (existsSync(at('a')) ? text('a') : null))
+    expect(results, JSON.stringify(input)).toEqual([native, own])
+  }
 
   let refused = 0
   for (const { files, input, native, own } of cases) {

@@ -5,6 +5,7 @@ import type { Reading } from './text-file.js'
 const UTF8_BOM = Buffer.from([0xef, 0xbb, 0xbf])
 const DECLARATION =
   /^(?:.*\n)?#.*coding[:=][ \t]*([\w-]+)|^<\?xml[^>]*encoding=["']([\w-]+)|^@charset "([\w-]+)|^\s*<[\s\S]*?<meta[^>]*charset=["']?([\w-]+)/i
+const LEGACY_NAME = /^((latin|iso|windows|cp|gb|big|koi)[-_]?\d|gbk$|shift[-_]?jis|sjis|euc[-_]?(jp|kr|cn))/i
 
 /** Raw text with one character for each byte. */
 export const rawOf = (bytes: Uint8Array): string =>
@@ -51,7 +52,8 @@ export function declaredEncoding(bytes: Buffer): string | undefined {
   const name = DECLARATION.exec(bytes.toString('latin1', 0, 1024))
     ?.slice(1)
     .find(Boolean)
-  return name && !/^(utf|ucs)/i.test(name) ? name : undefined
+  // A heading such as "# Coding: style" looks like a declaration.
+  return name && LEGACY_NAME.test(name) ? name : undefined
 }
 
 export function isLegacy(bytes: Buffer): boolean {

@@ -18,6 +18,14 @@ const MAX_SEARCHED_BYTES = 1024 * 1024
 const WORD = /[A-Za-z]{0,40}(?:[\u0080-\uffff]+[@-~]?[A-Za-z]*)+/g
 const wordsOf = (text: string): string[] => text.match(WORD) ?? []
 
+/** Each word with the name before it. Unreadable words often look alike, and only this shows that none has moved. */
+function outline(text: string): string {
+  const gaps = text.split(WORD)
+  return wordsOf(text)
+    .map((word, index) => `${gaps[index]?.match(/\w+/g)?.at(-1)} ${word}`)
+    .join('\n')
+}
+
 /** The file as the model saw it. A word that the model could not read gets its own bytes back. */
 export function seenReading(path: string, bytes: Buffer): Reading {
   const reading = unicodeReading(bytes)
@@ -40,7 +48,7 @@ export function seenReading(path: string, bytes: Buffer): Reading {
 
   const encode: Reading['encode'] = (text, replaced, removed) => {
     const old = wordsOf(replaced)
-    if (wordsOf(text).join(' ') === reading.decode(old.join(' '))) return text.replace(WORD, () => old.shift() ?? '')
+    if (outline(text) === outline(reading.decode(replaced))) return text.replace(WORD, () => old.shift() ?? '')
     return text.replace(WORD, (word) => {
       let found: string[] = []
       for (const raw of [replaced, removed, reading.raw]) if (!found.length) found = sources(word, raw)

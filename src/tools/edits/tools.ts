@@ -40,7 +40,7 @@ Start each hunk with @@, give about three unchanged lines on each side and no li
   },
 }
 
-/** The tool that Cline itself would offer: OpenAI's models are trained on patches. */
+/** The tool that Cline itself would offer. The provider is our name (`openai`) or Cline's (`openai-native`). */
 export function editToolFor(provider: string | undefined, model: string | undefined): EditToolName {
-  return /openai-native/i.test(provider ?? '') || /codex|gpt/i.test(model ?? '') ? 'apply_patch' : 'editor'
+  return /^openai(-native)?$/i.test(provider ?? '') || /codex|gpt/i.test(model ?? '') ? 'apply_patch' : 'editor'
 }
