@@ -76,9 +76,9 @@ function switchedOn(entries: Record<string, McpEntry> = {}): [string, McpEntry][
 /** Trust records hash these values as JSON, so their keys keep their order. */
 export function serversOf(entries: Record<string, McpEntry> | undefined, folder: string): [string, McpServer][] {
   return switchedOn(entries).map(([name, entry]) => {
-    const { command = '', args = [], env = {}, cwd = '', url, headers = {}, timeoutSeconds } = entry
+    const { type, command = '', args = [], env = {}, cwd = '', url, headers = {}, timeoutSeconds } = entry
     const server: McpServer = url
-      ? { type: 'http', url, headers }
+      ? { type: type === 'sse' ? 'sse' : 'http', url, headers }
       : { type: 'stdio', command, args, env, folder: resolve(folder, cwd) }
     return [name, timeoutSeconds ? { ...server, timeoutSeconds } : server]
   })

@@ -18,7 +18,7 @@ export type CliSettings = {
 /** Values may hold `${VAR}`, unexpanded. `folder` is where the server runs. */
 export type McpServer = (
   | { type: 'stdio'; command: string; args: string[]; env: Record<string, string>; folder: string }
-  | { type: 'http'; url: string; headers: Record<string, string> }
+  | { type: 'http' | 'sse'; url: string; headers: Record<string, string> }
 ) & {
   /** For one call. */
   timeoutSeconds?: number

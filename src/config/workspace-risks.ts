@@ -44,7 +44,7 @@ export function workspaceRisks(cwd: string, managed?: { version?: string }): Ris
 }
 
 /** Cline asks git for the root, and takes `cwd` if git fails. Git passes over a broken `.git`, so each one counts. */
-function workspaceRoots(cwd: string): string[] {
+export function workspaceRoots(cwd: string): string[] {
   const roots = [cwd]
   for (let folder = cwd; dirname(folder) !== folder; ) {
     folder = dirname(folder)

@@ -31,7 +31,7 @@ export function expandVariables(server: McpServer, env: Env): { server: McpServe
   const fillValues = (record: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(record).map(([key, value]) => [key, fill(value)]))
   const filled: McpServer =
-    server.type === 'http'
+    server.type !== 'stdio'
       ? { ...server, url: fill(server.url), headers: fillValues(server.headers) }
       : { ...server, command: fill(server.command), args: server.args.map(fill), env: fillValues(server.env) }
   return { server: filled, used: [...used], unset: [...unset] }

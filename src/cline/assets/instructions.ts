@@ -1,32 +1,74 @@
-import { readFileSync, realpathSync, statSync } from 'node:fs'
-import { parse } from 'yaml'
 import * as z from 'zod'
-import { formatBytes, LIMITS } from '../../protocol/limits.js'
+import { decodeText, readSmallFile } from '../../config/text-file.js'
+import { splitFrontMatter } from './front-matter.js'
 
-/** A skill or a rule. */
-export type Instructions = { name?: string; description?: string; disabled?: boolean; body: string }
-
-const FrontMatter = z
-  .object({ name: z.string().trim(), description: z.string(), disabled: z.boolean(), enabled: z.boolean() })
-  .partial()
-  .nullable()
-
-/** Throws an error whose message says what is wrong. Cline would skip such a file in silence. */
-export function readInstructions(file: string): Instructions {
-  const stats = statSync(file)
-  // A link in a cloned project must not send some other file of the user's to the model.
-  if (!stats.isFile() || !/\.md$/i.test(realpathSync(file))) throw new Error('it is not a Markdown file')
-  if (stats.size > LIMITS.configBytes) throw new Error(`it is over the limit of ${formatBytes(LIMITS.configBytes)}`)
-  const text = new TextDecoder().decode(readFileSync(file))
-  const [head = '', yaml = ''] = /^---\r?\n(.*?)\r?\n---(?:\r?\n|$)/s.exec(text) ?? []
-  const { data, error } = FrontMatter.safeParse(parse(yaml, { logLevel: 'error' }))
-  if (error) throw new Error(`its front matter is wrong: ${z.prettifyError(error).replace(/^✖ |\n\s*→/g, '')}`)
-  const body = text.slice(head.length).trim()
-  if (!body) throw new Error('it has no instructions')
-  return { name: data?.name, description: data?.description, disabled: data?.disabled ?? data?.enabled === false, body }
+/** A skill, a rule, a workflow or an agent definition. */
+export type Instructions = {
+  name?: string
+  description?: string
+  disabled?: boolean
+  /** A rule: whether every request carries it. Undefined when the file does not say. */
+  always?: boolean
+  /** A rule: the files that it is about. */
+  globs?: string[]
+  /** An agent: the tools that it may use, and its model. */
+  tools?: string[]
+  model?: string
+  body: string
 }
 
-/** The front matter is JSON, which is YAML too, so no name or body can break it. */
-export function writeInstructions({ body, ...frontMatter }: Instructions): string {
-  return `---\n${JSON.stringify(frontMatter)}\n---\n${body}\n`
+const words = z.union([z.string(), z.number()], 'must be text').transform((value) => String(value).trim())
+const list = z.union([z.array(words), z.string().transform((text) => text.split(/\s*,\s*(?![^{]*\})/))])
+const yesOrNo = z.union([z.boolean(), z.stringbool()], 'must be true or false')
+
+const FrontMatter = z
+  .object({
+    name: words,
+    description: words,
+    disabled: yesOrNo,
+    enabled: yesOrNo,
+    // One Works and Cursor say `alwaysApply` and `globs`; Cline says `paths`.
+    always: yesOrNo,
+    alwaysApply: yesOrNo,
+    globs: list,
+    paths: list,
+    // A skill may use these names for something else.
+    tools: list.catch([]),
+    modelId: words,
+  })
+  .partial()
+
+const REMEMBERED_FILES = 4000
+const remembered = new Map<string, { bytes: Buffer; instructions: Instructions }>()
+
+/** Throws an error whose message says what is wrong. The file is read every time, and parsed only if it changed. */
+export function readInstructions(file: string): Instructions {
+  const bytes = readSmallFile(file)
+  const known = remembered.get(file)
+  if (known?.bytes.equals(bytes)) return known.instructions
+  const instructions = parseInstructions(decodeText(bytes))
+  if (remembered.size >= REMEMBERED_FILES) remembered.clear()
+  remembered.set(file, { bytes, instructions })
+  return instructions
+}
+
+function parseInstructions(text: string): Instructions {
+  const { fields, body } = splitFrontMatter(text)
+  const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null && value !== ''))
+  const { data, error } = FrontMatter.safeParse(given)
+  if (error) throw new Error(`in its front matter, ${error.issues[0]?.path.join('.')} ${error.issues[0]?.message}`)
+  const { name, description, tools, modelId: model, globs = data.paths } = data
+  const always = data.always ?? data.alwaysApply ?? (globs?.length ? false : undefined)
+  return { name, description, disabled: data.disabled ?? data.enabled === false, always, globs, tools, model, body }
+}
+
+/** A line that says what the instructions are for. */
+export function summaryOf({ description, body }: Instructions): string {
+  const line = description || (/^[#\s]*(.*)/.exec(body)?.[1] ?? '')
+  return line.replace(/\s+/g, ' ').slice(0, 300)
+}
+
+/** Cline ignores the case of a name. */
+export function idOf(name: string): string {
+  return name.trim().toLowerCase()
 }

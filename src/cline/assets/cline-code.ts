@@ -1,0 +1,49 @@
+import { readFileSync } from 'node:fs'
+import { extname, join, parse } from 'node:path'
+import { shellLine } from '../../config/shell-words.js'
+import { entriesOf, kindOf } from './folders.js'
+
+/** The user's own hooks and plugins in Cline's formats. Cline finds them as it opens a session. */
+export type ClineCode = { hooks: string[]; plugins?: { folder: string; entries: string[] } }
+
+/** Cline knows PreCompact too, and never runs it. */
+const EVENTS = /^(Task(Start|Resume|Cancel|Complete|Error)|(Pre|Post)ToolUse|UserPromptSubmit|SessionShutdown)$/i
+/** For a hook with no `#!` line, as Cline chooses them. */
+const INTERPRETERS: [RegExp, string[]][] = [
+  [/^(\.(ba|z)?sh)?$/i, ['bash']],
+  [/^\.[cm]?js$/i, ['node']],
+  [/^\.[cm]?ts$/i, ['bun', 'run']],
+  [/^\.py$/i, ['python3']],
+  [/^\.ps1$/i, ['pwsh', '-File']],
+]
+
+export function codeFolder(oneworksHome: string, kind: 'hooks' | 'plugins'): string {
+  return join(oneworksHome, 'cline', kind)
+}
+
+export function clineCodeOf(oneworksHome: string): ClineCode {
+  const folder = codeFolder(oneworksHome, 'plugins')
+  const entries = entriesOf(folder)
+  const hooks = entriesOf(codeFolder(oneworksHome, 'hooks')).filter(isHook)
+  return { hooks, plugins: entries.length ? { folder, entries } : undefined }
+}
+
+export function isHook(file: string): boolean {
+  const { name, ext } = parse(file)
+  return EVENTS.test(name) && INTERPRETERS.some(([pattern]) => pattern.test(ext)) && kindOf(file) === 'file'
+}
+
+export function interpreterOf(hook: string): string[] {
+  const named = /^#![ \t]*(?:\S*\/env[ \t]+(?:-S[ \t]+)?)?(\S.*)/.exec(readFileSync(hook, 'utf8'))?.[1]
+  return named?.trim().split(/\s+/) ?? INTERPRETERS.find(([pattern]) => pattern.test(extname(hook)))?.[1] ?? []
+}
+
+/**
+ * What Cline runs in place of a hook. The tools that the host performs reach Cline under a prefix, which this takes off
+ * again: a hook that guards `run_commands` would otherwise let every command pass.
+ */
+export function hookScript(hook: string): string {
+  const tools = 'run_commands|editor|apply_patch|spawn_agent|ask_question'
+  const rename = `s/"(name|toolName)":"[A-Za-z0-9_-]+_(${tools})"/"\\1":"\\2"/g`
+  return `#!/bin/sh\n${shellLine(['sed', '-E', rename])} | ${shellLine([...interpreterOf(hook), hook])}\n`
+}
