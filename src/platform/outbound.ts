@@ -3,7 +3,7 @@ import { rootCertificates } from 'node:tls'
 import { type Dispatcher, EnvHttpProxyAgent } from 'undici'
 import type { Env } from '../protocol/api.js'
 import { ifExists } from './files.js'
-import { noProxyFor } from './proxy.js'
+import { noProxyFor, proxyFor } from './proxy.js'
 
 /** Makes requests as the caller's own programs would: through their proxy, trusting their extra certificates. */
 export function createDispatcher(env: Env): Dispatcher {
@@ -12,8 +12,8 @@ export function createDispatcher(env: Env): Dispatcher {
   )
   const tls = extra.length ? { ca: [...rootCertificates, ...extra] } : {}
   return new EnvHttpProxyAgent({
-    httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? '',
-    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? '',
+    httpProxy: proxyFor('http', env),
+    httpsProxy: proxyFor('https', env),
     noProxy: noProxyFor(env),
     connect: tls,
     requestTls: tls,

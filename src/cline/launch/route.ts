@@ -2,6 +2,7 @@ import { PROVIDERS, type Provider } from '../../config/providers.js'
 import type { Settings } from '../../config/settings.js'
 import type { Env } from '../../protocol/api.js'
 import { OneworksError } from '../../protocol/errors.js'
+import type { Effort } from '../../protocol/modes.js'
 import { type Credential, secretsOf } from '../relay/credential.js'
 
 /** How a session's model requests reach the provider. It holds secrets, and lives in memory only. */
@@ -18,6 +19,9 @@ export type Route =
   | { via: 'cloud'; provider: Provider; baseUrl?: string; cloudVariables: Record<string, string> }
   /** Straight from Cline, with its stored login, to the service that issued it. */
   | { via: 'login' }
+
+/** Their clients add no path to `baseUrl`, and a server of their kind may well answer at its root. */
+const ANY_PATH = [PROVIDERS['openai-compatible'], PROVIDERS.openai]
 
 type Connection = Pick<Settings, 'provider' | 'credentialEnv' | 'baseUrl' | 'authMethod'>
 
@@ -41,13 +45,35 @@ export function routeFor({ provider: name, credentialEnv, baseUrl, authMethod }:
     const hint = `Add \`credentialEnv: [${provider.keyVariables[0]}]\` beside the provider, or run \`oneworks init\`.`
     throw new OneworksError('credential_missing', `The provider ${name} needs a key, and none is selected.`, hint)
   }
-  const defaultUrl = provider.baseUrl.replace('{region}', region)
-  return { via: 'relay', provider, baseUrl: baseUrl ?? defaultUrl, credential, cloudVariables }
+  return { via: 'relay', provider, baseUrl: apiAddress(provider, baseUrl, region), credential, cloudVariables }
+}
+
+/** Takes `baseUrl` as the provider's SDK would, which for several is without the path that Cline needs. */
+function apiAddress(provider: Provider, baseUrl: string | undefined, region: string): string {
+  const usual = provider.baseUrl.replace('{region}', region)
+  if (!baseUrl && usual.includes('{resource}')) {
+    const hint = `Set baseUrl beside the provider, in the form ${usual.replace('{resource}', 'RESOURCE')}.`
+    throw new OneworksError('config_invalid', `${provider.label} has no address that is the same for all.`, hint)
+  }
+  if (!baseUrl) return usual
+  const url = new URL(baseUrl)
+  const path = url.pathname.replace(/\/+$/, '')
+  if (provider.clineId === 'anthropic' && !path.endsWith('/v1')) url.pathname = `${path}/v1`
+  else if (!path && !ANY_PATH.includes(provider)) url.pathname = usual.replace(/^\w+:\/\/[^/]*/, '')
+  return url.href
 }
 
 /** The values that only the relay may hold. */
 export function routeSecrets(route: Route): string[] {
   return route.via === 'relay' ? secretsOf(route.credential) : []
+}
+
+/**
+ * For `cline --acp`. With no relay to set the effort, Cline must, and it has no way to leave it to the provider: unless
+ * told otherwise it switches reasoning off. `medium` is its own choice for reasoning that is on. 3.0.57 ignores this.
+ */
+export function effortArguments(route: Route, effort: Effort | undefined): string[] {
+  return route.via === 'relay' ? [] : ['--thinking', effort ?? 'medium']
 }
 
 /** Bedrock and Vertex credentials never stand in for the explicit choice of a sign-in method. */

@@ -3,9 +3,14 @@ import { awsRegion, type Route } from './route.js'
 /** Once approved, these run further tools without asking. */
 export const SUBAGENT_TOOLS = ['spawn_agent', 'ux_verifier']
 
-export function globalSettings(telemetry: 'off' | 'inherit', disabledTools: string[]): object {
-  return { telemetryOptOut: telemetry === 'off', autoUpdateEnabled: false, disabledTools }
+/** Cline's `global.json`. A provider runs its `search` with nobody asked, so it is off unless the rules allow it. */
+export function globalSettings(telemetry: 'off' | 'inherit', disabledTools: string[], search = false): object {
+  const tools = { web_search: { enabled: search } }
+  return { telemetryOptOut: telemetry === 'off', autoUpdateEnabled: false, disabledTools, tools }
 }
+
+/** For Cline's environment. Without it, Cline rewrites old reads of a changed file, and the provider's cache is lost. */
+export const STABLE_HISTORY = { CLINE_MESSAGE_BUILDER_MIN_OUTDATED_REWRITE_BYTES: 'disable' }
 
 type Endpoint = { baseUrl?: string; standIn?: string }
 
