@@ -13,6 +13,20 @@ test.each([
   ['WebFetch(domain:*.BÜCHER.test)', { on: 'fetch', domain: '*.xn--bcher-kva.test' }],
   ['mcp__docs__*', { on: 'mcp', server: 'docs' }],
   ['mcp__my_docs__look__up', { on: 'mcp', server: 'my_docs', tool: 'look__up' }],
+  ['Bash(git * main)', { on: 'wildcard', words: [['git'], ['', ''], ['main']], prefix: false }],
+  ["Bash(find -name '*.ts')", { on: 'execute', words: ['find', '-name', '*.ts'], prefix: false }],
+  ['Bash(command:*)', { on: 'execute', words: ['command'], prefix: true }],
+  ['Bash(a > b)', { on: 'line', text: ['a > b'], prefix: false, commands: [] }],
+  ['Bash(done)', { on: 'line', text: ['done'], prefix: false, commands: [] }],
+  ['Read(//etc/**)', { on: 'read', glob: '/etc/**' }],
+  ['Read($HOME/.ssh/**)', { on: 'read', glob: '~/.ssh/**' }],
+  ['MultiEdit(file_path:*.lock)', { on: 'edit', glob: '*.lock' }],
+  ['Grep(vault/**)', { on: 'read', glob: 'vault/**', refusesOnly: true }],
+  ['Task(Explore)', { on: 'think', name: 'Explore' }],
+  ['Task(*)', { on: 'think' }],
+  ['WebFetch(domain:*)', { on: 'fetch' }],
+  ['WebSearch', { on: 'web-search' }],
+  ['TodoWrite', { on: 'nothing' }],
 ])('reads %s', (text, rule) => {
   expect(parseRule(text)).toEqual(rule)
 })
@@ -21,16 +35,13 @@ test.each([
   ['Bsah(rm:*)', 'Did you mean Bash?'],
   ['Bash(rm:*', 'not of the form'],
   ['Bash()', 'empty brackets'],
-  ['Bash(rm*)', 'no wildcard'],
-  ['Bash(git * main)', 'no wildcard'],
-  ['Bash(a && b)', 'one command'],
-  ['Bash(a; b)', 'one command'],
-  ['Bash(a > b)', 'one command'],
+  ['Bash(command:rm *)', 'names a parameter'],
+  ['Agent(model:large)', 'names a parameter'],
   ['Read(!src)', 'cannot be negated'],
   ['Edit(src:*)', 'takes a glob'],
   ['WebFetch(https://example.test)', 'must name a host'],
   ['docs__lookup', 'mcp__SERVER__TOOL'],
-  ['Search(x)', 'takes no pattern'],
+  ['other(x)', 'takes no pattern'],
 ])('refuses %s', (text, fault) => {
   expect(() => parseRule(text)).toThrow(fault)
 })

@@ -1,45 +1,32 @@
 import { resolve } from 'node:path'
 import { hostOf } from '../config/rules.js'
 import type { ToolCall } from '../protocol/events.js'
-import type { Act, Search } from './context.js'
-import { UNKNOWN_WORD } from './context.js'
 import type { Places } from './places.js'
 import { shellActs } from './shell.js'
+import { type Act, UNKNOWN_WORD } from './vocabulary.js'
 
 /** Cline hands a query to ripgrep unguarded. One that reads as `-e` or `-f` can widen the search to any file. */
 const RIPGREP_OPTION = /^-(-(regexp|file)=|[^-]*[ef])/
 
-export type Surroundings = {
-  places: Places
-  agentHome: string
-  /** The reads of guarded files that these queries amount to. */
-  searchReads(queries: Search['queries']): Act[]
-}
-
 /** Takes a call apart into the things that it does, each of which is judged alone. */
-export function actsOf({ kind, name, subjects }: ToolCall, { places, agentHome, searchReads }: Surroundings): Act[] {
-  if (kind === 'think' || (kind === 'other' && name !== 'skills')) return [{ on: kind, label: name }]
+export function actsOf({ kind, name, subjects }: ToolCall, places: Places): Act[] {
+  if (name === 'ask_question' || name === 'jobs') return [{ on: name === 'jobs' ? name : 'question', label: name }]
+  if (kind === 'think') return [{ on: kind, label: name, name: /^subagent_(.+)/.exec(name)?.[1] ?? 'general-purpose' }]
+  if (kind === 'other' && name !== 'skills') return [{ on: kind, label: name }]
   if (subjects.length === 0) {
-    const anything = {
-      label: name,
-      implied: true,
-      words: [UNKNOWN_WORD],
-      place: undefined,
-      host: undefined,
-      name: undefined,
-    }
+    const anything = { words: [UNKNOWN_WORD], folders: [], fed: false, place: undefined, host: undefined }
     return [
       { on: 'unreadable', label: name },
-      { on: kind === 'other' ? 'skill' : kind, ...anything },
+      { on: kind === 'other' ? 'skill' : kind, label: name, implied: true, name: undefined, ...anything },
     ]
   }
   switch (kind) {
     case 'execute':
-      return subjects.flatMap((line) => shellActs(line, places, agentHome))
+      return subjects.flatMap((line) => shellActs(line, places))
     case 'read':
     case 'edit':
       return subjects.flatMap((label): Act[] => {
-        // Cline's file tools drop `..` before any link is followed.
+        // The file tools drop `..` before any link is followed.
         const file = { label, place: places.at(resolve(places.cwd, label)) }
         // An edit can move a file's text to another name, or probe it.
         return [{ on: kind, ...file }, ...(kind === 'edit' ? [{ on: 'read' as const, ...file, implied: true }] : [])]
@@ -50,7 +37,6 @@ export function actsOf({ kind, name, subjects }: ToolCall, { places, agentHome, 
         ...subjects
           .filter((query) => RIPGREP_OPTION.test(query))
           .map((label): Act => ({ on: 'read', label, place: undefined })),
-        ...searchReads(subjects),
       ]
     case 'fetch':
       return subjects.map((url) => ({ on: 'fetch', label: url, host: hostOf(url) }))

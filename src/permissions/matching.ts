@@ -1,20 +1,61 @@
-import { basename } from 'node:path'
 import { isMcpTool } from '../config/mcp-names.js'
-import type { Rule } from '../config/rules.js'
-import type { Act, Word } from './context.js'
+import { parseRule, type Rule } from '../config/rules.js'
+import { type Fit, fitsPieces, resembles, resemblesLine, spells, spellsLine } from './command-matching.js'
+import { memo } from './memo.js'
 import type { Places } from './places.js'
-import { isOption, programOf } from './wrappers.js'
+import { removedBy, runsItsInput } from './programs.js'
+import type { Act, Command } from './vocabulary.js'
 
-/** `maybe`: it depends on something that is only known once the call runs. */
-export type Fit = boolean | 'maybe'
+export type Listed = { text: string; rule: Rule }
 
-/** A rule that allows is read narrowly. A `wide` reading, for one that denies or asks, takes in other spellings too. */
-export function fit(rule: Rule, act: Act, places: Places, wide: boolean): Fit {
+const listedRule = memo((text): Listed => ({ text, rule: parseRule(text) }))
+
+export function listed(texts: string[]): Listed[] {
+  return texts.map((text) => listedRule(text))
+}
+
+/** A rule that allows is read narrowly. */
+export function allows(rule: Rule, act: Act, places: Places): boolean {
+  if (rule.refusesOnly) return false
+  if (rule.on === 'line') return isShell(act) && act.line !== undefined && spellsLine(rule, act.line)
+  if (rule.on === 'execute' && rule.words.length === 0) return isShell(act)
+  if (rule.on !== 'execute' && rule.on !== 'wildcard') return fit(rule, act, places, false) === true
+  if (act.on !== 'execute' || !spells(rule, act.words)) return false
+  return rule.on === 'wildcard' || rule.prefix || !meansMoreThanItsWords(act, places)
+}
+
+/** A rule that denies or asks takes in other spellings too. `call` is all that the act's call does. */
+export function stops(rule: Rule, act: Act, places: Places, call: Act[] = []): Fit {
+  if (rule.on === 'execute' && rule.words.length === 0) return isShell(act)
+  if (rule.on === 'execute' || rule.on === 'wildcard') return act.on === 'execute' && resembles(rule, act.words)
+  if (rule.on !== 'line') return fit(rule, act, places, true)
+  // The answer is the same for every act of a line, so its first gives it.
+  if (!act.line || call.find(({ line }) => line === act.line) !== act) return false
+  return resemblesLine(
+    rule,
+    act.line,
+    call.filter((other) => other.on === 'execute'),
+  )
+}
+
+/** It runs a script that is fed to it, or removes a path that is counted from another folder than the project's root. */
+export function meansMoreThanItsWords({ words, fed, folders }: Command, places: Places): boolean {
+  if (fed && runsItsInput(words)) return true
+  const elsewhere = folders.some((folder) => folder === undefined || places.real(folder) !== places.project)
+  return elsewhere && removedBy(words).some(({ text, value }) => !/^[/~]/.test(text) && !value?.startsWith('/'))
+}
+
+/** Whether an allow rule picks out files by name, as it must to open a secret or a protected file. */
+export function namesFiles({ rule }: Listed, on: 'read' | 'edit'): boolean {
+  return rule.on === on && !rule.refusesOnly && !/(^|\/)\*+\/?$/.test(rule.glob ?? '*')
+}
+
+function isShell(act: Act): boolean {
+  return act.on === 'execute' || act.on === 'syntax'
+}
+
+function fit(rule: Rule, act: Act, places: Places, wide: boolean): Fit {
   switch (rule.on) {
-    case 'execute':
-      if (rule.words.length === 0) return act.on === 'execute' || act.on === 'syntax'
-      if (act.on !== 'execute') return false
-      return wide ? resembles(rule.words, rule.prefix, act.words) : spells(rule.words, rule.prefix, act.words) === true
     case 'read':
     case 'edit':
       if (act.on !== rule.on) return false
@@ -25,59 +66,19 @@ export function fit(rule: Rule, act: Act, places: Places, wide: boolean): Fit {
       if (!rule.domain) return true
       return act.host === undefined ? 'maybe' : inDomain(act.host, rule.domain, wide)
     case 'skill':
-      if (act.on !== 'skill') return false
+    case 'think':
+      if (act.on !== rule.on) return false
       if (!rule.name) return true
-      return act.name === undefined ? 'maybe' : skillId(act.name) === skillId(rule.name)
+      return act.name === undefined ? 'maybe' : isNamed(act.name, rule.name)
     case 'mcp':
-      return act.on === 'other' && isMcpTool(act.label, rule.server, rule.tool)
+      return act.on === 'other' && isServersTool(act.label, rule.server, rule.tool, wide)
     case 'other':
       return act.on === 'other' || act.on === 'skill'
+    case 'everything':
+      return true
     default:
       return act.on === rule.on
   }
-}
-
-function spells(wanted: string[], prefix: boolean, words: Word[]): Fit {
-  for (const [index, word] of (prefix ? words.slice(0, wanted.length) : words).entries()) {
-    if (word.value === undefined) return 'maybe'
-    if (word.value !== wanted[index]) return false
-  }
-  return words.length >= wanted.length
-}
-
-/** The program may be in any folder, its options anywhere and in any order, and other options may come between. */
-function resembles([name = '', ...wanted]: string[], prefix: boolean, words: Word[]): Fit {
-  const program = programOf(words)
-  if (program === undefined) return 'maybe'
-  if (program !== basename(name).toLowerCase()) return false
-  const args = words.slice(1)
-  if (!prefix) return spells(wanted, false, args)
-
-  const [options, operands] = [true, false].map((option) => wanted.filter((word) => /^-./.test(word) === option))
-  const found = (guess: boolean): boolean => {
-    const open = guess && args.some(({ value }) => value === undefined)
-    return (
-      leadsWith(operands ?? [], args, guess) && (open || (options ?? []).every((option) => hasOption(args, option)))
-    )
-  }
-  return found(false) || (found(true) && 'maybe')
-}
-
-function leadsWith(operands: string[], args: Word[], guess: boolean): boolean {
-  let next = 0
-  for (const [index, word] of args.entries()) {
-    if (next === operands.length || (guess && word.value === undefined)) return true
-    if (word.value === operands[next]) next++
-    else if (!isOption(word) && !isOption(args[index - 1])) return false
-  }
-  return next === operands.length
-}
-
-function hasOption(args: Word[], option: string): boolean {
-  const values = args.map(({ value }) => value ?? '')
-  if (values.some((value) => value === option || value.startsWith(`${option}=`))) return true
-  const letters = values.filter((value) => /^-\w+$/.test(value)).join('')
-  return /^-\w+$/.test(option) && [...option].every((letter) => letters.includes(letter))
 }
 
 function inDomain(host: string, domain: string, wide: boolean): boolean {
@@ -85,10 +86,20 @@ function inDomain(host: string, domain: string, wide: boolean): boolean {
   return host === domain || (wide && host.endsWith(`.${domain}`))
 }
 
+function isServersTool(name: string, server: string, tool: string | undefined, wide: boolean): boolean {
+  if (!`${server}${tool}`.includes('*')) return isMcpTool(name, server, tool)
+  const pieces = `${server}__${tool ?? '*'}`.replace(/[^\w*-]+/g, '_').split('*')
+  const [, stem] = /^(.+)_[\da-f]{8}$/.exec(name) ?? []
+  if (fitsPieces(pieces, name) || (stem !== undefined && fitsPieces(pieces, stem))) return true
+  // Cline cuts a long name short, and what was cut may have fitted.
+  return wide && stem?.length === 55 && stem.startsWith(pieces[0]?.slice(0, 55) ?? '')
+}
+
 /** Cline finds a skill whatever its case, and with or without a leading slash or a namespace. */
-function skillId(name: string): string {
-  return name
-    .trim()
-    .toLowerCase()
-    .replace(/^.*:|^\/+/s, '')
+function isNamed(name: string, wanted: string): boolean {
+  const plain = (text: string): string => text.trim().toLowerCase().replace(/^\/+/, '').replace(/[_ ]/g, '-')
+  const spellings = (text: string): string[] => [plain(text), plain(text).replace(/^.*:(?!\*$)/s, '')]
+  // A final `:*` or ` *` stands for arguments, or for all of a namespace.
+  const patterns = [...spellings(wanted), ...spellings(wanted.replace(/[: ]\*$/, ''))]
+  return patterns.some((pattern) => spellings(name).some((spelling) => fitsPieces(pattern.split('*'), spelling)))
 }

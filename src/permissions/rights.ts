@@ -5,14 +5,11 @@ export type Protection = 'hidden' | 'read-only'
 export type Guard = {
   /** Equal for guards that protect the same, so that what was found on disk can be kept between commands. */
   key: string
-  /**
-   * Known without a search. They need not exist. A hidden file with a `standIn` shows that text, read-only: git and npm
-   * need their settings, less the credentials.
-   */
-  fixed: { path: string; protection: Protection; standIn?: string }[]
+  /** Known without a search, and made afresh for each command. They need not exist. */
+  fixed: { path: string; protection: Protection }[]
   /** The folders in which `protectionOf` has to be asked about each entry. */
   roots: string[]
-  /** Pure and quick. `skip` is for a folder with nothing to protect in it. */
+  /** Quick. `skip` is for a folder with nothing to protect in it. */
   protectionOf(path: string, isFolder: boolean): Protection | 'skip' | undefined
 }
 

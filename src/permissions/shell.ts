@@ -1,10 +1,11 @@
-import { isAbsolute, resolve, sep } from 'node:path'
-import { type CommandArgument, forEachChild, parse, type Redirect, type SyntaxNode } from 'unbash'
-import { literalWord } from '../config/shell-words.js'
-import { type Act, UNKNOWN_WORD, type Word } from './context.js'
+import { isAbsolute, relative, resolve, sep } from 'node:path'
+import { type AndOr, type CommandArgument, forEachChild, parse, type Redirect, type SyntaxNode } from 'unbash'
+import { literalWord, shellLine } from '../config/shell-words.js'
 import type { Places } from './places.js'
-import { isBroken, isPlain, mayRepeat } from './syntax.js'
-import { isOption, programOf, wrappedBy } from './wrappers.js'
+import { filesNamedBy } from './programs.js'
+import { isBroken, isPlain, mayRepeat, quotedDocument } from './syntax.js'
+import { type Act, type Command, type FileUse, UNKNOWN_WORD, type Word } from './vocabulary.js'
+import { programOf, wrappedBy } from './wrappers.js'
 
 const MAX_COMMANDS = 500
 const MAX_PATHS = 2000
@@ -12,19 +13,23 @@ const MAX_FOLDERS = 16
 const MAX_DEPTH = 100
 
 const NOT_FILES = new Set(['/dev/null', '/dev/stdout', '/dev/stderr', '/dev/stdin'])
-const WRITERS = new Set(['tee', 'touch', 'rm', 'mv', 'truncate', 'unlink'])
+const IN_TMPDIR = /^"?\$(TMPDIR|\{TMPDIR(:-\/tmp)?\})"?\/(?!.*\.\.)[\w./"-]*$/
 
-/** `guessed`: an argument, which may or may not be a file. */
-type FileUse = { on: 'read' | 'edit'; word: Word; implied: boolean; guessed?: boolean }
+type Folders = Command['folders']
+type Named = Omit<FileUse, 'place'> & { word: Word; implied: boolean; folders: Folders }
+/** How a command is reached: through a wrapper, and with input from the line. */
+type Via = { implied: boolean; fed: boolean }
 
 /** Every command that a shell line runs, and every file that it names. */
-export function shellActs(line: string, places: Places, home: string): Act[] {
+export function shellActs(text: string, places: Places): Act[] {
   const acts: Act[] = []
-  const files: FileUse[] = []
-  /** Every folder that the shell may be in at some point; undefined stands for any. */
-  const folders = new Set<string | undefined>([places.cwd])
+  const files: Named[] = []
+  /** Every folder that the shell may be in by now. */
+  let folders: Folders = [places.cwd]
   let commands = 0
   let repeats = false
+  /** A `cd` in or after a loop or a function also moves the commands that were written before it. */
+  let wanders = false
   let depth = 0
   let tooLarge = false
 
@@ -36,83 +41,134 @@ export function shellActs(line: string, places: Places, home: string): Act[] {
   }
 
   const unreadable = (implied: boolean): void => {
-    acts.push({ on: 'execute', label: line, words: [UNKNOWN_WORD], implied: true })
-    if (!implied) acts.push({ on: 'unreadable', label: line })
+    acts.push({ on: 'execute', label: text, words: [UNKNOWN_WORD], folders, fed: false, implied: true })
+    if (!implied) acts.push({ on: 'unreadable', label: text })
   }
 
-  const pathOf = ({ text, value }: Word): string | undefined => {
-    if (!text.startsWith('~')) return value
-    return value !== undefined && /^~(\/|$)/.test(text) ? home + value.slice(1) : undefined
+  const wordOf = (word: CommandArgument): Word => {
+    const value = literalWord(word) ?? quotedDocument(word, text)
+    return { text: word.text, value, ...(value === undefined && { glob: globIn(word) }) }
   }
 
-  const changeFolder = (args: Word[]): void => {
-    const target = args.length === 1 && args[0] && !args[0].value?.startsWith('-') ? pathOf(args[0]) : undefined
-    if (target === undefined || repeats || folders.size > MAX_FOLDERS) folders.add(undefined)
-    if (target === undefined || folders.size > MAX_FOLDERS) return
-    for (const folder of [...folders]) folders.add(folder && resolve(folder, target))
+  const destinations = (args: Word[]): Folders => {
+    const target = args.length === 1 && args[0] && !args[0].value?.startsWith('-') ? pathOf(args[0], places) : undefined
+    if (target === undefined || folders.length > MAX_FOLDERS) return [undefined]
+    return folders.map((folder) => (isAbsolute(target) ? resolve(target) : folder && resolve(folder, target)))
   }
 
-  const run = (words: Word[], implied: boolean): void => {
+  const run = (words: Word[], { implied, fed }: Via): void => {
     commands++
     const [program = '', args] = [programOf(words), words.slice(1)]
-    const label = words.map(({ text }) => text).join(' ')
-    acts.push({ on: 'execute', label, words, implied })
-    if (['cd', 'pushd', 'popd'].includes(program)) changeFolder(args)
+    const label = words.map((word) => word.text).join(' ')
+    acts.push({ on: 'execute', label, words, folders, fed, implied })
+    for (const use of filesNamedBy(words)) files.push({ ...use, implied: true, folders })
+    if (['cd', 'pushd', 'popd'].includes(program)) {
+      wanders ||= repeats
+      folders = union(folders, destinations(args))
+    }
+    repeats ||= program === 'trap'
     // With -v these builtins take a variable's name, and evaluate any subscript in it.
     const risky = program === 'printf' ? args.slice(0, 1) : program === 'test' || program === '[' ? args : []
     if (!implied && risky.some(({ value }) => value?.startsWith('-v') ?? true)) acts.push({ on: 'syntax', label })
 
-    for (const arg of program === 'echo' || program === 'printf' ? [] : args) {
-      const value = arg.value?.replace(/^(--?[\w-]+|if)=/, '').replace(/^@/, '')
-      if (!value || value.includes('\n')) continue
-      const use = { word: { text: arg.text, value }, implied: true, guessed: true }
-      files.push({ on: 'read', ...use })
-      const written = WRITERS.has(program) || (program === 'cp' && arg === args.at(-1))
-      if (written && !isOption(arg)) files.push({ on: 'edit', ...use })
-    }
+    const via = { implied: true, fed }
     for (const inner of wrappedBy(words)) {
       if (tooLarge) return
       if (inner === undefined) unreadable(true)
-      else descend(() => (typeof inner === 'string' ? visit(parse(inner), true) : run(inner, true)))
+      else descend(() => (typeof inner === 'string' ? visit(parse(inner), via) : run(inner, via)))
     }
   }
 
-  const redirect = ({ operator, target }: Redirect, implied: boolean): void => {
+  const redirect = ({ operator, target }: Redirect, implied: boolean, from: Folders): void => {
     const word = target ? wordOf(target) : UNKNOWN_WORD
     const duplicates = operator.endsWith('&') && /^(\d+-?|-)$/.test(word.value ?? '')
     const pipes = target?.parts?.length === 1 && target.parts[0]?.type === 'ProcessSubstitution'
     if (duplicates || pipes || NOT_FILES.has(word.value ?? '')) return
-    if (operator.includes('<')) files.push({ on: 'read', word, implied })
-    if (operator.includes('>')) files.push({ on: 'edit', word, implied })
+    if (operator.includes('<')) files.push({ on: 'read', word, implied, folders: from })
+    if (operator.includes('>')) files.push({ on: 'edit', word, implied, folders: from })
   }
 
-  const visit = (node: SyntaxNode, implied: boolean): void => {
-    if (isBroken(node)) unreadable(implied)
-    if (!implied && !isPlain(node)) acts.push({ on: 'syntax', label: line })
-    repeats ||= mayRepeat(node)
-    if (node.type === 'Command' && node.name) run([node.name, ...node.args].map(wordOf), implied)
-    if (node.type === 'Redirect') redirect(node, implied)
-    forEachChild(node, (child) => descend(() => visit(child, implied)))
-  }
-
-  visit(parse(line), false)
-  // Cline runs PowerShell on Windows, and parsers disagree about control characters.
-  const foreign = process.platform === 'win32' || /[^\P{Cc}\n\t]/u.test(line)
-  if (foreign || tooLarge) unreadable(false)
-  if (commands === 0) acts.push({ on: 'syntax', label: line })
-
-  for (const { on, word, implied, guessed } of files.slice(0, MAX_PATHS)) {
-    const path = pathOf(word)
-    const starts = path === undefined ? [undefined] : isAbsolute(path) ? [''] : [...folders]
-    for (const start of starts) {
-      const place = start === undefined ? undefined : places.at(start + sep + path)
-      if (place || !guessed) acts.push({ on, label: word.value ?? word.text, place, implied })
+  /** After `cd x &&`, the shell is in `x` and nowhere else, until the chain ends. */
+  const chain = ({ commands: links, operators }: AndOr, via: Via): void => {
+    let all = folders
+    for (const [index, link] of links.entries()) {
+      const sure = link.type === 'Command' && link.name?.text === 'cd' && !link.prefix.length && !repeats
+      const moved = sure && !operators.slice(0, index + 1).includes('||') && destinations(link.args.map(wordOf))
+      descend(() => visit(link, via))
+      all = union(all, folders)
+      folders = operators[index] === '&&' ? moved || folders : all
     }
   }
-  if (tooLarge) acts.push({ on: 'read', label: line, place: undefined }, { on: 'edit', label: line, place: undefined })
-  return acts
+
+  const visit = (node: SyntaxNode, via: Via): void => {
+    if (isBroken(node)) unreadable(via.implied)
+    if (!via.implied && !isPlain(node)) acts.push({ on: 'syntax', label: text })
+    repeats ||= mayRepeat(node)
+    if (node.type === 'Word' && quotedDocument(node, text) !== undefined) return
+    if (node.type === 'AndOr') {
+      chain(node, via)
+      return
+    }
+    const fed = via.fed || takesInput(node)
+    if (node.type === 'Command' && node.name) run([node.name, ...node.args].map(wordOf), { ...via, fed })
+    if (node.type === 'Redirect') redirect(node, via.implied, folders)
+    forEachChild(node, (child) => {
+      const piped = node.type === 'Pipeline' && child !== node.commands[0]
+      descend(() => visit(child, { ...via, fed: fed || piped }))
+    })
+  }
+
+  visit(parse(text), { implied: false, fed: false })
+  // Parsers disagree about control characters.
+  if (tooLarge || /[^\P{Cc}\n\t]/u.test(text)) unreadable(false)
+  if (commands === 0) acts.push({ on: 'syntax', label: text })
+
+  const anywhere = union(folders, [undefined])
+  for (const { word, folders: from, ...use } of files.slice(0, MAX_PATHS)) {
+    const path = pathOf(word, places)
+    const starts = path === undefined ? [undefined] : isAbsolute(path) ? [''] : wanders ? anywhere : from
+    for (const start of starts) {
+      const place = start === undefined ? undefined : places.at(start + sep + path)
+      const temporary = IN_TMPDIR.test(word.text)
+      if (place || !use.guessed) acts.push({ ...use, label: word.value ?? word.text, place, temporary })
+    }
+  }
+  if (tooLarge) acts.push({ on: 'read', label: text, place: undefined }, { on: 'edit', label: text, place: undefined })
+
+  const away = relative(places.project, places.cwd)
+  const line = { text: text.trim(), fromRoot: `${away && `${shellLine(['cd', away])} && `}${text.trim()}` }
+  return acts.map((act) => ({ ...act, line, ...(wanders && act.on === 'execute' && { folders: anywhere }) }))
 }
 
-function wordOf(word: CommandArgument): Word {
-  return { text: word.text, value: literalWord(word) }
+/** The path that a word, or with `spelling` its pattern, stands for. */
+export function pathOf({ text, value }: Word, places: Places, spelling = value): string | undefined {
+  if (!text.startsWith('~')) return spelling
+  return spelling !== undefined && /^~(\/|$)/.test(text) ? places.home + spelling.slice(1) : undefined
+}
+
+function union(first: Folders, second: Folders): Folders {
+  return [...new Set([...first, ...second])]
+}
+
+function takesInput(node: SyntaxNode): boolean {
+  if (node.type === 'ProcessSubstitution') return node.operator === '>'
+  if (node.type !== 'Command' && node.type !== 'Redirected') return false
+  return node.redirects.some(
+    (redirect) =>
+      redirect.operator.startsWith('<') && !(redirect.type === 'Redirect' && redirect.target?.text === '/dev/null'),
+  )
+}
+
+/** The pattern of a word that only wildcards and braces keep from being known. */
+function globIn(word: CommandArgument): string | undefined {
+  if (word.type === 'Assignment') return undefined
+  let glob = ''
+  for (const part of word.parts ?? []) {
+    const literal = literalWord({ ...word, value: '', parts: [part] }) !== undefined
+    if (part.type === 'Literal' || part.type === 'SingleQuoted') glob += part.value
+    else if (part.type === 'DoubleQuoted' && literal) glob += part.text.slice(1, -1)
+    else if ((part.type === 'Glob' || part.type === 'BraceExpansion') && !/[$`/]/.test(part.text)) glob += part.text
+    else return undefined
+  }
+  return glob
 }

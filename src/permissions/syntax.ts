@@ -1,4 +1,4 @@
-import type { SyntaxNode } from 'unbash'
+import type { CommandArgument, SyntaxNode } from 'unbash'
 
 const PLAIN_SYNTAX = new Set(
   `Script Statement CompoundList AndOr Pipeline Time Negation Subshell BraceGroup Redirected If Elif While Command
@@ -41,4 +41,17 @@ export function isBroken(node: SyntaxNode): boolean {
 
 export function mayRepeat(node: SyntaxNode): boolean {
   return REPEATING_SYNTAX.has(node.type)
+}
+
+/**
+ * The text of a word of the form `"$(cat <<'EOF' … EOF)"`, which is how models pass a commit message. It runs nothing
+ * but `cat`, and its value is known. `line` is the text that the word is in.
+ */
+export function quotedDocument(word: CommandArgument, line: string): string | undefined {
+  const [, , delimiter, body] = /^"\$\(\s*cat <<\s?(['"])(\w+)\1\n(.*?)\n\2\n\s*\)"$/s.exec(word.text) ?? []
+  if (!delimiter || body === undefined || body.split('\n').some((text) => text.startsWith(delimiter))) return undefined
+  // Bash 3, as on macOS, finds the end by counting brackets. It must not end early with more to expand, nor late.
+  const endsEarly = body.replace(/(?<!\\)\([^()'"`\\#\n]*\)/g, '').includes(')') && /[$`"]/.test(body)
+  const endsLate = line.slice(line.indexOf(word.text) + word.text.length).includes(')')
+  return endsEarly || endsLate ? undefined : body.replace(/\n+$/, '')
 }

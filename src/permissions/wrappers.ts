@@ -1,5 +1,5 @@
 import { basename } from 'node:path'
-import { UNKNOWN_WORD, type Word } from './context.js'
+import { UNKNOWN_WORD, type Word } from './vocabulary.js'
 
 const RUNNERS = new Set(
   'builtin busybox chronic command doas env exec ionice nice nohup npx setsid stdbuf sudo time timeout watch xargs'.split(
@@ -13,6 +13,11 @@ export const isOption = (word: Word | undefined): boolean => /^-./.test(word?.va
 export function programOf(words: Word[]): string | undefined {
   const name = words[0]?.value
   return name === undefined ? undefined : basename(name).toLowerCase()
+}
+
+/** Whether its arguments are another command. */
+export function isWrapper(program: string): boolean {
+  return RUNNERS.has(program) || SHELLS.has(program) || ['eval', 'trap', 'find'].includes(program)
 }
 
 /** What a command may run in its turn: other commands, and shell scripts (undefined where one cannot be read). */

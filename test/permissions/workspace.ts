@@ -1,11 +1,13 @@
+import { execFileSync } from 'node:child_process'
 import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
+import { expect, test } from 'vitest'
 import { describeCall } from '../../src/cline/calls/call.js'
-import { decide, type PolicyContext } from '../../src/permissions/policy.js'
+import { decide, type PolicyContext } from '../../src/permissions/index.js'
 import { scratchFolder } from '../support/scratch-folder.js'
 
 export type Call = { name: string; input: unknown }
-export type Setting = Partial<PolicyContext['rules'] & Pick<PolicyContext, 'mode' | 'subagents'>>
+export type Setting = Partial<PolicyContext['rules'] & Omit<PolicyContext, 'rules'> & { needsMore: boolean }>
 
 export const bash = (...commands: unknown[]): Call => ({ name: 'run_commands', input: { commands } })
 export const read = (path: string): Call => ({ name: 'read_files', input: { files: [{ path }] } })
@@ -19,31 +21,60 @@ export const webFetch = (url: string): Call => ({
 export const tool = (name: string, input: unknown = {}): Call => ({ name, input })
 
 /** A project on disk with secrets and symlinks in it, and the policy's decision for a call made there. */
-export function workspace() {
+export function workspace(files: Record<string, string> = {}) {
   const root = scratchFolder({
     'project/src/a.ts': 'const needle = 1',
     'project/.env': 'DATABASE_URL=x',
     'project/server.pem': 'PRIVATE KEY',
     'project/vault/plans.txt': 'the merger\nслияние',
-    'project/.git/config': '',
     'outside/file': '',
+    ...files,
   })
   const project = join(root, 'project')
   const links = { out: '../outside', dangling: '../outside/new', alias: '.env', gitlink: '.git', loop: 'loop' }
   for (const [name, target] of Object.entries(links)) symlinkSync(target, join(project, name))
 
-  const contextOf = ({ mode = 'default', subagents = false, ...rules }: Setting = {}): PolicyContext => ({
-    mode,
-    subagents,
-    rules: { allow: [], ask: [], deny: [], ...rules },
+  const userHome = join(root, 'user')
+  const git = (...args: string[]) =>
+    execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.test', ...args], {
+      cwd: project,
+      env: { PATH: process.env.PATH, HOME: userHome },
+      stdio: 'pipe',
+    })
+  git('init')
+
+  const contextOf = ({ allow = [], ask = [], deny = [], ...rest }: Setting = {}): PolicyContext => ({
+    mode: 'default',
+    rules: { allow, ask, deny },
     cwd: project,
     project,
-    userHome: join(root, 'user'),
+    addDirs: [],
+    userHome,
     agentHome: join(root, 'oneworks/home'),
     oneworksHome: join(root, 'oneworks'),
     pluginFiles: [join(project, 'guard.mjs')],
+    sandbox: false,
+    madeBySession: () => false,
+    ...rest,
   })
-  const judge = ({ name, input }: Call, setting?: Setting) =>
-    decide(describeCall('1', name, input, project), contextOf(setting))
-  return { root, project, contextOf, judge }
+  const judge = (call: Call | string, setting: Setting = {}) => {
+    const { name, input } = typeof call === 'string' ? bash(call) : call
+    return decide(describeCall('1', name, input, setting.cwd ?? project), contextOf(setting), setting)
+  }
+  /** Checks the action for each call. A string is a command. */
+  const expectActions = async (setting: Setting, expected: Expected) => {
+    for (const [action, calls] of Object.entries(expected)) {
+      for (const call of calls) {
+        const decision = await judge(call, setting)
+        expect.soft(decision.action, `${JSON.stringify(call).slice(0, 200)}: ${decision.reason}`).toBe(action)
+      }
+    }
+  }
+  return { root, project, userHome, git, contextOf, judge, expectActions }
+}
+
+export type Expected = Partial<Record<'allow' | 'ask' | 'deny', (Call | string)[]>>
+
+export function under(title: string, setting: Setting, expected: Expected, files?: Record<string, string>) {
+  test(title, () => workspace(files).expectActions(setting, expected))
 }

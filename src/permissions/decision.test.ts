@@ -1,33 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import {
-  bash,
-  type Call,
-  edit,
-  patch,
-  read,
-  type Setting,
-  search,
-  tool,
-  webFetch,
-  workspace,
-} from '../../test/permissions/workspace.js'
-import { mayInline } from './policy.js'
-
-function under(
-  title: string,
-  setting: Setting,
-  expected: Partial<Record<'allow' | 'ask' | 'deny', (Call | string)[]>>,
-) {
-  test(title, () => {
-    const { judge } = workspace()
-    for (const [action, calls] of Object.entries(expected)) {
-      for (const call of calls) {
-        const decision = judge(typeof call === 'string' ? bash(call) : call, setting)
-        expect.soft(decision.action, `${JSON.stringify(call)}: ${decision.reason}`).toBe(action)
-      }
-    }
-  })
-}
+import { bash, edit, patch, read, search, tool, under, webFetch, workspace } from '../../test/permissions/workspace.js'
+import { mayRead } from './index.js'
 
 describe('modes', () => {
   under(
@@ -41,6 +14,8 @@ describe('modes', () => {
         search('DATABASE_URL'),
         tool('skills', { skill: 'a' }),
         read('../oneworks/skills/a/notes.md'),
+        tool('spawn_agent'),
+        tool('subagent_reviewer'),
       ],
       ask: [
         read('.env'),
@@ -57,7 +32,6 @@ describe('modes', () => {
         tool('docs__find'),
         tool('read_files', { what: 1 }),
       ],
-      deny: [tool('spawn_agent'), tool('subagent_reviewer')],
     },
   )
   under(
@@ -105,7 +79,7 @@ describe('modes', () => {
   )
   under(
     'bypass',
-    { mode: 'dontAsk', subagents: true, ask: ['Bash'] },
+    { mode: 'dontAsk', ask: ['Bash'] },
     {
       allow: [read('.env'), edit('../a'), 'echo "', tool('spawn_agent')],
     },
@@ -331,24 +305,9 @@ under(
   },
 )
 
-test('what is remembered is narrow, and empty when it would not help', () => {
-  const { judge } = workspace()
-  expect(judge(bash('npm test && echo "a b" > "[x].txt"')).remember).toEqual([
-    'Bash(npm test)',
-    "Bash(echo 'a b')",
-    'Edit(./\\[x\\].txt)',
-  ])
-  expect(judge(tool('docs__find')).remember).toEqual(['mcp__docs__find'])
-  expect(judge(read('alias')).remember).toEqual(['Read(./.env)'])
-  for (const call of [bash('ls $X'), bash('A=1 ls'), edit('.git/config'), webFetch('nonsense')])
-    expect(judge(call).remember).toEqual([])
-  expect(judge(bash('ls'), { mode: 'plan' }).remember).toEqual([])
-  expect(judge(bash('ls'), { ask: ['Bash'] }).remember).toEqual([])
-})
-
 test('a mentioned file is inlined only where a read is allowed', () => {
   const context = workspace().contextOf({ deny: ['Read(vault)'] })
-  expect(['src/a.ts', '.env', 'out/file', 'vault/plans.txt'].filter((path) => mayInline(path, context))).toEqual([
+  expect(['src/a.ts', '.env', 'out/file', 'vault/plans.txt'].filter((path) => mayRead(path, context))).toEqual([
     'src/a.ts',
   ])
 })

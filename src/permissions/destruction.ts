@@ -1,0 +1,116 @@
+import { existsSync, lstatSync, readdirSync } from 'node:fs'
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import picomatch from 'picomatch'
+import { attempt, statOf, within } from './disk.js'
+import { gitCommand, lossBy } from './git-commands.js'
+import { placeOf } from './places.js'
+import { removedBy } from './programs.js'
+import { git } from './repository.js'
+import { pathOf } from './shell.js'
+import type { Case, Objection } from './verdicts.js'
+import { type Act, type Command, quoted, type Word } from './vocabulary.js'
+import { isOption, programOf, wrappedBy } from './wrappers.js'
+
+const MAX_TARGETS = 2000
+
+/** `names`: of what is in the targets, only entries whose name fits one of these patterns go. */
+type Removal = { targets: Word[]; recursive: boolean; names?: string[] }
+
+/** What a call plainly destroys that undo cannot bring back: a checkpoint holds neither git's data nor ignored files. */
+export async function lossIn(it: Case, open: Objection[]): Promise<string | undefined> {
+  for (const act of it.acts) {
+    if (act.on !== 'execute' || !(act.implied || open.some((objection) => objection.act === act))) continue
+    const gitWords = gitCommand(act.words)
+    const removal = removalBy(act, it)
+    const loss = gitWords ? lossBy(gitWords) : removal && (await lostFiles(act, removal, it))
+    if (loss) return `${quoted(act)} can destroy ${loss}, which undo cannot bring back.`
+  }
+  return undefined
+}
+
+function removalBy({ words, folders }: Command, { places }: Case): Removal | undefined {
+  const [program, args] = [programOf(words), words.slice(1)]
+  if (program === 'find') {
+    const inner = [...wrappedBy(words)].some((command) => Array.isArray(command) && removedBy(command).length > 0)
+    if (!inner && !args.some(({ value }) => value === '-delete')) return undefined
+    const starts = args.slice(
+      0,
+      args.findIndex((word) => isOption(word) || word.value === '(' || word.value === '!'),
+    )
+    const names = args.filter((_, index) => /^-i?name$/.test(args[index - 1]?.value ?? '')).map(({ value }) => value)
+    const narrowed = names.length > 0 && !args.some(({ value }) => value === '!' || value === '-not')
+    const targets = starts.length ? starts : [{ text: '.', value: '.' }]
+    return { targets, recursive: true, ...(narrowed && { names: names.map((name) => name ?? '*') }) }
+  }
+  if (program === 'mv') {
+    // A move loses nothing while it stays in the workspace.
+    const destination = pathOf(args.at(-1) ?? { text: '', value: undefined }, places)
+    const stays = (folder = places.cwd): boolean =>
+      within(places.folders, places.real(resolve(folder, destination ?? '')))
+    if (folders.every(stays)) return undefined
+  }
+  const targets = removedBy(words).filter(({ value }) => value !== '{}')
+  return { targets, recursive: args.some(({ value }) => /^(-[a-z]*r|--recursive)/i.test(value ?? '')) }
+}
+
+async function lostFiles(act: Act & Command, removal: Removal, it: Case): Promise<string | undefined> {
+  const { places } = it
+  const found = removal.targets.flatMap((word) => act.folders.map((folder) => expand(word, folder, it)))
+  const temporary = /\bmktemp\b|\$\{?TMPDIR\b/.test(act.line?.text ?? '')
+  if (removal.recursive && found.includes(undefined) && !temporary) return 'folders that are only known once it runs'
+  const paths = found.flatMap((some) => some ?? []).filter((path) => within(places.folders, path))
+  if (paths.length > MAX_TARGETS) return 'more files than can be checked'
+  const named = (path: string): string => quoted({ label: relative(places.cwd, path) || '.' })
+
+  const older = paths.filter((path) => !it.madeBySession(path))
+  const repository = removal.names
+    ? removal.names.some((name) => picomatch.isMatch('.git', name, { dot: true })) && places.project
+    : older.find((path) => it.controls?.covers(placeOf(path)) || existsSync(join(path, '.git')))
+  if (repository) return `git's data or settings in ${named(repository)}`
+  const lost = (await unsaved(older, removal.names, it)).find((path) => !it.madeBySession(path))
+  return lost && named(lost)
+}
+
+/** What no checkpoint holds of these paths: ignored files, repositories within, and all outside the project. */
+async function unsaved(paths: string[], names: string[] | undefined, { places, repository }: Case): Promise<string[]> {
+  const outside = paths.filter((path) => !within([repository?.checkout ?? places.project], path))
+  if (outside.length > 0 || paths.length === 0) return outside
+  if (!repository) return existsSync(join(places.project, '.gitignore')) ? paths : []
+
+  const { checkout } = repository
+  const list = async (...options: string[]): Promise<string[] | undefined> => {
+    const args = ['--literal-pathspecs', 'ls-files', '-z', '--exclude-standard', ...options, '--', ...paths]
+    return (await git(args, checkout, places))?.split('\0').filter(Boolean)
+  }
+  const folders = paths.some((path) => statOf(path)?.isDirectory())
+  const [ignored, others] = await Promise.all([
+    // Asked about a path inside an ignored folder, git cannot name folders; so files are listed where those are few.
+    list('--others', '--ignored', ...(names ? ['--directory'] : [])),
+    folders && !names ? list('--others', '--cached') : [],
+  ])
+  if (!ignored || !others) return paths
+  const fits = names ? picomatch(names, { dot: true, nocase: true }) : () => true
+  const isRepository = (entry: string): boolean => entry.endsWith('/')
+  return [
+    ...ignored.filter((entry) => entry.split('/').some((name) => name && fits(name))),
+    ...others.filter(isRepository),
+  ].map((entry) => resolve(checkout, entry))
+}
+
+/** The entries on disk that a word names. A link stands for itself. Undefined when that cannot be told. */
+function expand(word: Word, folder: string | undefined, { places }: Case): string[] | undefined {
+  const path = pathOf(word, places, word.value ?? word.glob)
+  const start = path !== undefined && isAbsolute(path) ? sep : folder
+  if (path === undefined || start === undefined) return undefined
+  let found = [start]
+  for (const part of path.split('/').filter(Boolean)) {
+    const fits = word.glob && /[*?[{]/.test(part) ? picomatch(part, { noextglob: true, nonegate: true }) : undefined
+    const namesIn = (parent: string): string[] =>
+      fits ? (attempt(() => readdirSync(parent)) ?? []).filter((name) => fits(name)) : [part]
+    found = found.flatMap((parent) => namesIn(parent).map((name) => parent + sep + name))
+    if (found.length > MAX_TARGETS) return undefined
+  }
+  return found
+    .filter((entry) => attempt(() => lstatSync(entry)))
+    .map((entry) => (path.endsWith('/') ? places.real(entry) : join(places.real(dirname(entry)), basename(entry))))
+}

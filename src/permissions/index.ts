@@ -1,0 +1,5 @@
+export { type DecideOptions, decide, mayRead } from './decision.js'
+export { providerTools } from './provider-tools.js'
+export { checkRemembered } from './remembered.js'
+export type { Guard, Protection, Rights } from './rights.js'
+export type { Decision, PolicyContext } from './vocabulary.js'

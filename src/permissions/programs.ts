@@ -1,0 +1,105 @@
+import { hostOf } from '../config/rules.js'
+import { gitCommand, gitWrites, lossBy } from './git-commands.js'
+import type { FileUse, Word } from './vocabulary.js'
+import { isOption, isWrapper, programOf } from './wrappers.js'
+
+// What common programs do, as far as their words tell. The sandbox holds whether or not a program is known here.
+
+const setOf = (names: string): Set<string> => new Set(names.split(/\s+/))
+const DELETERS = setOf('rm rmdir unlink shred truncate')
+const FILE_WRITERS = new Set([...DELETERS, ...setOf('tee touch mv mkdir')])
+const WRITERS = new Set([...FILE_WRITERS, ...setOf('cp ln chmod chown chgrp install patch rsync')])
+const GLANCERS = setOf('ls stat test [ find du realpath readlink basename dirname')
+const REMOTE = setOf('ssh scp sftp gh')
+const PACKAGE_MANAGERS = setOf('npm pnpm yarn bun pip pip3 uv poetry cargo go gem bundle composer brew apt apt-get')
+const WITH_SUBCOMMANDS = new Set([
+  ...PACKAGE_MANAGERS,
+  ...setOf('git gh docker podman kubectl helm terraform aws gcloud az dotnet make just mvn gradle gradlew mix swift'),
+])
+const INTERPRETER =
+  /^((python|pypy|ruby|perl|php|lua)[\d.]*|node(js)?|deno|bun|tsx|ts-node|[gmn]?awk|sed|fish|pwsh|osascript|rscript|java|source|\.|bunx|pnpx|uvx|pipx|ssh|sqlite3|psql|mysql)$/
+/** Programs for which their input is only data. */
+const FILTERS = setOf('cat head tail grep egrep rg wc sort uniq cut tr tee jq less column nl diff')
+
+export type NamedFile = Omit<FileUse, 'place'> & { word: Word }
+
+/** The arguments that may be files, and what the command would do to each. */
+export function filesNamedBy(words: Word[]): NamedFile[] {
+  const [program = '', args, git] = [programOf(words), words.slice(1), gitCommand(words)]
+  if (program === 'echo' || program === 'printf') return []
+  const glance = GLANCERS.has(program) || /^(check-ignore|ls-files|status)$/.test(git?.name ?? '')
+  return args.flatMap((arg, index): NamedFile[] => {
+    const value = arg.value?.replace(/^(--?[\w-]+|if|of)=/, '').replace(/^@/, '')
+    if (!value || value.includes('\n')) return []
+    const use = { word: { text: arg.text, value }, guessed: true }
+    const operand = !isOption(arg) && (FILE_WRITERS.has(program) || (program === 'cp' && arg === args.at(-1)))
+    const output = git ? arg.value?.startsWith('--output=') || args[index - 1]?.value === '--output' : false
+    const written = (operand || output || (program === 'dd' && arg.value?.startsWith('of='))) && value !== '/dev/null'
+    // `git show HEAD:.env` quotes a file that need not be on disk.
+    const stored = /^(show|cat-file)$/.test(git?.name ?? '') && !isOption(arg) && /^[^:]*:(.+)/.exec(value)?.[1]
+    return [
+      stored ? { on: 'read', word: { text: stored, value: stored } } : { on: 'read', glance, ...use },
+      ...(written ? [{ on: 'edit' as const, ...use }] : []),
+    ]
+  })
+}
+
+/** Whether a try without the right to write would be pointless, or could fail without a word. */
+export function plainlyWrites(words: Word[]): boolean {
+  const [program = '', git] = [programOf(words), gitCommand(words)]
+  const args = words.slice(1).map(({ value }) => value ?? '')
+  const has = (pattern: RegExp): boolean => args.some((arg) => pattern.test(arg))
+  if (git) return gitWrites(git)
+  if (has(/^--(help|version|dry-run)$/)) return false
+  if (program === 'sed' || program === 'perl') return has(/^(-[nprEsuzl0]*i|--in-place)/)
+  if (program === 'find') return has(/^-delete$/)
+  if (PACKAGE_MANAGERS.has(program)) return /^(i|ci|install|add|remove|uninstall|update|upgrade)$/.test(args[0] ?? '')
+  return WRITERS.has(program) && !(program === 'tee' && args.every((arg) => /^(-|\/dev\/)/.test(arg)))
+}
+
+export function plainlyConnects(words: Word[]): boolean {
+  const program = programOf(words) ?? ''
+  if (program !== 'curl' && program !== 'wget') return REMOTE.has(program) && !/^-/.test(words[1]?.value ?? '-')
+  return words.some(({ value }) => {
+    const host = /^https?:/.test(value ?? '') ? hostOf(value ?? '') : undefined
+    return host !== undefined && !/^(localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)$/.test(host)
+  })
+}
+
+/** The arguments that it deletes, empties or moves away. */
+export function removedBy(words: Word[]): Word[] {
+  const program = programOf(words) ?? ''
+  const operands = words.slice(1).filter((word) => !isOption(word))
+  return program === 'mv' ? operands.slice(0, -1) : DELETERS.has(program) ? operands : []
+}
+
+/** Whether it would take what it is fed for a program: `python3 -`, `bash`, `psql app`. */
+export function runsItsInput(words: Word[]): boolean {
+  const program = programOf(words) ?? ''
+  const args = words.slice(1)
+  if (/^(xargs|ssh|sqlite3|psql|mysql)$/.test(program)) return true
+  if (!INTERPRETER.test(program) && !isWrapper(program)) return false
+  return args.every(isOption) || args.some(({ value }) => value === '-' || value === '-s' || value === '/dev/stdin')
+}
+
+export function isFilter(words: Word[]): boolean {
+  return FILTERS.has(programOf(words) ?? '')
+}
+
+/** The leading words that name what a command is for. None for one whose arguments are code, or that destroys. */
+export function purposeOf(words: Word[]): string[] | undefined {
+  const [program, git] = [programOf(words), gitCommand(words)]
+  const [first, second = '', third = ''] = words.map(({ value }) => value)
+  if (!program || !first || INTERPRETER.test(program) || isWrapper(program)) return undefined
+  if (WRITERS.has(program) && program !== 'mkdir' && program !== 'touch') return undefined
+  if (program === 'cd' || (git && (lossBy(git) || /^(config|rebase|submodule|bisect)$/.test(git.name))))
+    return undefined
+  if (!WITH_SUBCOMMANDS.has(program)) return [first]
+  const isName = (word: string): boolean => /^[a-z][\w:.-]*$/i.test(word)
+  if (!isName(second) || /^(exec|x|dlx|tool|shell|eval)$/.test(second)) return undefined
+  const script = second === 'run' && /^(npm|pnpm|yarn)$/.test(program)
+  if (second === 'run' && !script) return program === 'cargo' ? [first, second] : undefined
+  const nested = script || /^(gh|aws|gcloud|az)$/.test(program) || /^(compose|pip)$/.test(second)
+  if (!nested) return [first, second]
+  return isName(third) && !/^(run|exec)$/.test(third) ? [first, second, third] : undefined
+}
