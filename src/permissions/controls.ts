@@ -16,7 +16,10 @@ const OWN_NAMES = [
 const OTHER_NAMES = `.husky .pre-commit-config.yaml lefthook.yml .lefthook.yml lefthook-local.yml .mcp.json
   .claude/settings.json .claude/settings.local.json .claude/hooks .vscode/tasks.json`.split(/\s+/)
 const patternOf = (names: string[]): RegExp =>
-  new RegExp(`(^|/)(\\.oo\\.(dev\\.)?config\\.[^/]*|${names.join('|').replaceAll('.', '\\.')})(/|$)`, 'i')
+  new RegExp(
+    `(^|/)(\\.oo\\.(dev\\.)?config\\.[^/]*|\\.cline/[^/]+/managed\\.json|${names.join('|').replaceAll('.', '\\.')})(/|$)`,
+    'i',
+  )
 const OWN_CONTROL = patternOf(OWN_NAMES)
 const ANY_CONTROL = patternOf([...OWN_NAMES, ...OTHER_NAMES, '.git'])
 /** The parts of a git folder that name or hold programs. The rest is history, which `git commit` has to write. */
@@ -48,7 +51,9 @@ export function controlsOf(context: PolicyContext, places: Places, repository: R
     isGitSetting: (path: string): boolean => GIT_CONTROL.test(path),
     /** For the sandbox: those that are known without a search. Ours and git's are listed even before they exist. */
     known(): string[] {
-      const tops = [...new Set([places.project, repository?.checkout ?? places.project, places.cwd])]
+      const tops = [
+        ...new Set([places.project, places.cwd, ...(repository ? [repository.checkout, repository.main] : [])]),
+      ]
       const others = [
         ...tops.flatMap((folder) => inFolder(folder, OTHER_NAMES)),
         ...inFolder(places.home, HOME_CONTROLS).filter((path) => !within([path], places.cwd)),

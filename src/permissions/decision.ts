@@ -4,7 +4,7 @@ import { approvesAll, type PermissionMode } from '../protocol/modes.js'
 import { actsOf } from './acts.js'
 import { mayWrite, obstacleTo } from './confinement.js'
 import { controlsOf } from './controls.js'
-import { confinedRights, DEPENDENCIES, grantedRights, ruledRights } from './guards.js'
+import { confinedRights, grantedRights, ruledRights } from './guards.js'
 import { listed, stops } from './matching.js'
 import { offersFor } from './offers.js'
 import { placeOf, placesOf } from './places.js'
@@ -99,7 +99,7 @@ async function searchReads(queries: string[], it: Case, context: PolicyContext):
   })
   const guarded = (file: string): boolean => {
     if (rules.some(({ rule }) => stops(rule, readOf(file), places))) return true
-    if (!secrets || !isSecret(placeOf(file), places) || DEPENDENCIES.test(places.local(file))) return false
+    if (!secrets || !isSecret(placeOf(file), places) || places.inDependency(file)) return false
     return !holdsOnlyChoices(file) && !isNamed('read', placeOf(file), it)
   }
   const { files, complete } = await searchHits({

@@ -3,6 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import picomatch from 'picomatch'
 import { attempt, statOf, within } from './disk.js'
 import { gitCommand, lossBy } from './git-commands.js'
+import { escaped } from './globs.js'
 import { placeOf } from './places.js'
 import { removedBy } from './programs.js'
 import { git } from './repository.js'
@@ -33,12 +34,10 @@ function removalBy({ words, folders }: Command, { places }: Case): Removal | und
   if (program === 'find') {
     const inner = [...wrappedBy(words)].some((command) => Array.isArray(command) && removedBy(command).length > 0)
     if (!inner && !args.some(({ value }) => value === '-delete')) return undefined
-    const starts = args.slice(
-      0,
-      args.findIndex((word) => isOption(word) || word.value === '(' || word.value === '!'),
-    )
+    const firstTest = args.findIndex((word) => isOption(word) || word.value === '(' || word.value === '!')
+    const starts = args.slice(0, firstTest)
     const names = args.filter((_, index) => /^-i?name$/.test(args[index - 1]?.value ?? '')).map(({ value }) => value)
-    const narrowed = names.length > 0 && !args.some(({ value }) => value === '!' || value === '-not')
+    const narrowed = names.length > 0 && !/(^| )(!|-not) (\( )?-i?name /.test(args.map(({ value }) => value).join(' '))
     const targets = starts.length ? starts : [{ text: '.', value: '.' }]
     return { targets, recursive: true, ...(narrowed && { names: names.map((name) => name ?? '*') }) }
   }
@@ -67,34 +66,34 @@ async function lostFiles(act: Act & Command, removal: Removal, it: Case): Promis
     ? removal.names.some((name) => picomatch.isMatch('.git', name, { dot: true })) && places.project
     : older.find((path) => it.controls?.covers(placeOf(path)) || existsSync(join(path, '.git')))
   if (repository) return `git's data or settings in ${named(repository)}`
-  const lost = (await unsaved(older, removal.names, it)).find((path) => !it.madeBySession(path))
+  const lost = await firstUnsaved(older, removal.names, it)
   return lost && named(lost)
 }
 
-/** What no checkpoint holds of these paths: ignored files, repositories within, and all outside the project. */
-async function unsaved(paths: string[], names: string[] | undefined, { places, repository }: Case): Promise<string[]> {
-  const outside = paths.filter((path) => !within([repository?.checkout ?? places.project], path))
-  if (outside.length > 0 || paths.length === 0) return outside
-  if (!repository) return existsSync(join(places.project, '.gitignore')) ? paths : []
+/** The first older entry that no checkpoint holds: an ignored file, a repository within, or one outside the project. */
+async function firstUnsaved(paths: string[], names: string[] | undefined, it: Case): Promise<string | undefined> {
+  const { places, repository } = it
+  const outside = paths.find((path) => !within([repository?.checkout ?? places.project], path))
+  if (outside || paths.length === 0) return outside
+  if (!repository) return existsSync(join(places.project, '.gitignore')) ? paths[0] : undefined
 
   const { checkout } = repository
+  const pathspecs = paths.flatMap(
+    (path) =>
+      names?.flatMap((name) => ['', '/**'].map((end) => `:(glob,icase)${escaped(path)}/**/${name}${end}`)) ??
+      `:(literal)${path}`,
+  )
   const list = async (...options: string[]): Promise<string[] | undefined> => {
-    const args = ['--literal-pathspecs', 'ls-files', '-z', '--exclude-standard', ...options, '--', ...paths]
+    const args = ['ls-files', '-z', '--exclude-standard', '--others', ...options, '--', ...pathspecs]
     return (await git(args, checkout, places))?.split('\0').filter(Boolean)
   }
-  const folders = paths.some((path) => statOf(path)?.isDirectory())
-  const [ignored, others] = await Promise.all([
-    // Asked about a path inside an ignored folder, git cannot name folders; so files are listed where those are few.
-    list('--others', '--ignored', ...(names ? ['--directory'] : [])),
-    folders && !names ? list('--others', '--cached') : [],
-  ])
-  if (!ignored || !others) return paths
-  const fits = names ? picomatch(names, { dot: true, nocase: true }) : () => true
-  const isRepository = (entry: string): boolean => entry.endsWith('/')
-  return [
-    ...ignored.filter((entry) => entry.split('/').some((name) => name && fits(name))),
-    ...others.filter(isRepository),
-  ].map((entry) => resolve(checkout, entry))
+  const folders = !names && paths.some((path) => statOf(path)?.isDirectory())
+  const [ignored, untracked] = await Promise.all([list('--ignored'), folders ? list() : []])
+  if (!ignored || !untracked) return paths[0]
+  // Git lists a repository within as a folder, and all else as files.
+  const entries = [...ignored, ...untracked.filter((entry) => entry.endsWith('/'))]
+  const lost = entries.find((entry) => !it.madeBySession(resolve(checkout, entry)))
+  return lost && resolve(checkout, lost)
 }
 
 /** The entries on disk that a word names. A link stands for itself. Undefined when that cannot be told. */

@@ -14,9 +14,6 @@ import { type Case, isNamed } from './verdicts.js'
 export const TOOLCHAINS =
   `.nvm .volta .bun .deno .npm .rustup .cargo .pyenv .rbenv .sdkman .asdf go .local/bin .local/lib
   .local/share/uv .local/share/mise .local/share/pnpm`.split(/\s+/)
-/** Their certificates and test keys are not the user's secrets, and they can be huge. */
-export const DEPENDENCIES =
-  /(^|\/)(node_modules|\.?venv|site-packages|\.tox|vendor|target|\.next|\.cache|__pycache__)(\/|$)/
 /** Where git looks for the keys to a remote. */
 const GIT_KEYS = ['.ssh', '.git-credentials', '.config/git/credentials', '.config/gh', '.netrc', 'Library/Keychains']
 
@@ -177,7 +174,7 @@ function fullGuard(it: Case, reach: Rights['reach'], folders: string[], lifted: 
     roots: [...new Set([...searched, ...rules.roots])],
     protectionOf(path, isFolder) {
       const byRule = rules.protectionOf(path, isFolder)
-      const dependency = DEPENDENCIES.test(places.local(path))
+      const dependency = places.inDependency(path) && !isHomeSetting(path, places)
       if (byRule === 'hidden' || (!dependency && isHidden(path, isFolder) && hides(path))) return 'hidden'
       if (byRule || dependency) return byRule ?? (isFolder && rules.roots.length === 0 ? 'skip' : undefined)
       // The sandbox itself looks after the git folders of a confined command.

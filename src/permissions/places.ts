@@ -1,7 +1,9 @@
-import { isAbsolute, join, resolve, sep } from 'node:path'
+import { basename, isAbsolute, join, resolve, sep } from 'node:path'
 import { below, linkFollower, within } from './disk.js'
 import { escaped, folded, globOf, matcher } from './globs.js'
 import type { Place, PolicyContext } from './vocabulary.js'
+
+const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|site-packages|\.tox|vendor|target|\.next|\.cache|__pycache__)(\/|$)/
 
 export type Places = ReturnType<typeof placesOf>
 
@@ -27,7 +29,9 @@ export function placesOf(context: PolicyContext) {
     )
     if (!wide) return [outside ? real(root) : root]
     return [
-      ...new Set([root, ...(outside ? [resolve(project, `./${base}`)] : [])].flatMap((path) => [path, real(path)])),
+      ...new Set(
+        [root, ...(isAbsolute(base) ? [resolve(project, `./${base}`)] : [])].flatMap((path) => [path, real(path)]),
+      ),
     ]
   }
 
@@ -74,6 +78,11 @@ export function placesOf(context: PolicyContext) {
       return target === undefined ? undefined : { written: resolve(path), real: target }
     },
     inWorkspace: (place: Place): boolean => within(folders, place.real),
+    /** Whether it is part of an installed package or of a build. Their certificates and test keys are no secrets. */
+    inDependency(path: string): boolean {
+      const folder = folders.find((root) => within([root], path))
+      return DEPENDENCIES.test((folder && below(folder, path)) ?? basename(path))
+    },
     inSkills: (place: Place): boolean => within(skills, place.real),
     /** The glob that names this real path alone. */
     globFor(path: string): string {

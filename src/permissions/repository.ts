@@ -8,6 +8,8 @@ import type { Places } from './places.js'
 
 export type Repository = {
   checkout: string
+  /** The main checkout, whose config also holds in a linked worktree. */
+  main: string
   /** The checkout's own git folder, and the one that all worktrees share. Empty when `.git` points to a stranger. */
   gitFolders: string[]
   /** Files that git obeys or runs, wherever its settings put them. */
@@ -45,8 +47,9 @@ async function inspect(checkout: string, places: Places): Promise<Known> {
   const included: string[] = []
   const controls: string[] = []
   const hookFolders = [join(common, 'hooks')]
+  const main = repositoryRoot(checkout)
   // Any folder can point at a repository, so the repository must name it in return.
-  let named = pointer === undefined || repositoryRoot(checkout) !== checkout
+  let named = pointer === undefined || main !== checkout
   for (const [, origin = '', key = '', value = ''] of (listing ?? '').matchAll(
     /file:([^\0]*)\0([^\n\0]*)\n([^\0]+)\0/g,
   )) {
@@ -74,6 +77,7 @@ async function inspect(checkout: string, places: Places): Promise<Known> {
     stamp: more.length ? `${before},${stampOf(more)}` : before,
     repository: {
       checkout,
+      main,
       gitFolders: named && statOf(own)?.isDirectory() ? [...new Set([common, own])] : [],
       controls: [...new Set([...controls, ...included].map(places.real))].filter((path) => path !== '/dev/null'),
     },

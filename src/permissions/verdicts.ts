@@ -99,7 +99,7 @@ function judge(act: Act, it: Case): string | Objection | undefined {
     default:
       if (mode === 'plan' && act.on !== 'fetch') return no('Plan mode asks before anything that could make a change.')
       if (act.on === 'syntax') return byRule() ?? no(`${quoted(act)} does more than run commands that a rule can name.`)
-      return byRule() ?? (it.sandboxed && staysPut(act, places) ? undefined : no(`No rule allows ${quoted(act)}.`))
+      return byRule() ?? (isIdleStep(act, it) ? undefined : no(`No rule allows ${quoted(act)}.`))
   }
 }
 
@@ -141,7 +141,12 @@ export function allowedBy(rules: Listed[], act: Act, places: Places): string | u
   return found && `The rule ${found.text} allows it.`
 }
 
-/** Models often open a line with a `cd` to the folder that they are in. */
+/** Models often open a line with a `cd` to the folder that they are in. The rest of the line decides. */
+function isIdleStep(act: Act, { acts, places, sandboxed }: Case): boolean {
+  const decides = (other: Act): boolean => other.on === 'execute' && other.line === act.line && !staysPut(other, places)
+  return sandboxed && staysPut(act, places) && acts.some(decides)
+}
+
 function staysPut(act: Act, places: Places): boolean {
   if (act.on !== 'execute' || act.words.length !== 2 || act.words[0]?.text !== 'cd') return false
   const target = act.words[1]?.value
