@@ -1,0 +1,127 @@
+import { realFolder } from '../platform/project.js'
+import type { Env } from '../protocol/api.js'
+import type { ChangedFile, Diff, Restored } from '../protocol/changes.js'
+import { OneworksError, toProblem } from '../protocol/errors.js'
+import { isSessionsOwn } from './authorship.js'
+import { Contents } from './contents.js'
+import { Ledger } from './ledger.js'
+import { Queue } from './pace.js'
+import { Recorder } from './recorder.js'
+import { review } from './review.js'
+import { LIMITS, type Limits } from './room.js'
+import { type Place, redo, type UndoOptions, undo } from './undo.js'
+
+/** After this long without a call, the state of the tree is dropped from memory. */
+const REST_AFTER_MS = 10 * 60_000
+
+/**
+ * What a session and its sub-agents did to the files under `root`, and the way back. All that it knows is under
+ * `folder`, so a new instance carries on where another stopped, or crashed.
+ */
+export class Checkpoints {
+  readonly #place: Place
+  readonly #recorder: Recorder
+  readonly #queue = new Queue()
+  #restTimer: NodeJS.Timeout | undefined
+
+  constructor({ folder, root, env, limits = LIMITS }: { folder: string; root: string; env: Env; limits?: Limits }) {
+    const place = { root: realFolder(root), contents: new Contents(folder, env), ledger: new Ledger(folder) }
+    this.#place = place
+    this.#recorder = new Recorder(place.root, place.contents, place.ledger, limits)
+  }
+
+  /**
+   * Records what `work` does to these files, or anywhere in the tree. Calls may overlap. A checkpoint that cannot be
+   * taken never stops the work: it is named when the turn is undone.
+   */
+  async around<T>(turn: number, scope: { files: string[] } | 'tree', work: () => Promise<T>): Promise<T> {
+    const recorder = this.#recorder
+    const missed = (error: unknown): undefined => {
+      const what = scope === 'tree' ? 'a command' : `an edit of ${scope.files.join(', ')}`
+      this.note(turn, `No checkpoint could be taken for ${what}: ${toProblem(error).message}`)
+    }
+    const call = await this.#queue
+      .run(() => (scope === 'tree' ? recorder.beginCommand(turn) : recorder.beginEdit(turn, scope.files)))
+      .catch(missed)
+    try {
+      const result = work()
+      if (scope === 'tree') this.#queue.run(() => recorder.speedUp()).catch(() => {})
+      return await result
+    } finally {
+      if (call) await this.#queue.run(() => recorder.end(call)).catch(missed)
+      clearTimeout(this.#restTimer)
+      this.#restTimer = setTimeout(() => void this.rest(), REST_AFTER_MS).unref()
+    }
+  }
+
+  /** Adds a sentence to what an undo of this turn names as not covered. */
+  note(turn: number, notCovered: string): void {
+    try {
+      this.#place.ledger.write({ type: 'noted', turn, text: notCovered })
+    } catch {
+      // The disk is refusing, and the work that this is about must go on.
+    }
+  }
+
+  /** The files that a turn changed, less what has been undone. */
+  changes(turn: number): Promise<ChangedFile[]> {
+    return this.#withLedger(async () => (await this.#review(turn, false)).map(({ patch: _, ...file }) => file))
+  }
+
+  /** By default, of the last turn that has changed files. */
+  diff({ turn, all }: { turn?: number; all?: boolean }): Promise<Diff> {
+    return this.#withLedger(async () => {
+      if (all) return { turn: null, files: await this.#review(undefined, true) }
+      if (turn !== undefined) return { turn, files: await this.#review(turn, true) }
+      for (const turn of [...new Set(this.#place.ledger.changes.map((change) => change.turn))].reverse()) {
+        const files = await this.#review(turn, true)
+        if (files.length) return { turn, files }
+      }
+      return { turn: null, files: [] }
+    })
+  }
+
+  /** Takes back one turn, by default the last that has changes left, or all turns `since` one. A clash changes nothing. */
+  undo(options: UndoOptions): Promise<Restored> {
+    return this.#whenIdle(() => undo(this.#place, options))
+  }
+
+  redo(): Promise<Restored> {
+    return this.#whenIdle(() => redo(this.#place))
+  }
+
+  /** Whether the session created this file or folder, which may be ignored, and nobody else has added to it. */
+  madeBySession(path: string): boolean {
+    try {
+      return isSessionsOwn(this.#place, path)
+    } catch {
+      return false
+    }
+  }
+
+  /** Frees the memory and scratch files that only a next command would use. The instance stays usable. */
+  rest(): Promise<void> {
+    clearTimeout(this.#restTimer)
+    return this.#queue.run(async () => this.#recorder.rest()).catch(() => {})
+  }
+
+  #review(turn: number | undefined, withPatches: boolean): Promise<Diff['files']> {
+    const { ledger, contents } = this.#place
+    const changes = ledger.changes.filter((change) => !change.undone && (turn ?? change.turn) === change.turn)
+    return review(changes, contents, withPatches)
+  }
+
+  #withLedger<T>(task: () => Promise<T>): Promise<T> {
+    return this.#queue.run(async () => {
+      await this.#recorder.catchUp()
+      return task()
+    })
+  }
+
+  #whenIdle(task: () => Promise<Restored>): Promise<Restored> {
+    return this.#withLedger(() => {
+      if (!this.#place.ledger.unended.size) return task()
+      throw new OneworksError('session_busy', 'The agent is changing files.', 'Wait for the turn to end, or stop it.')
+    })
+  }
+}
