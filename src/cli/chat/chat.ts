@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { matchesKey } from '@earendil-works/pi-tui'
+import { type KeyId, matchesKey } from '@earendil-works/pi-tui'
 import { connectApi } from '../../client/connection.js'
 import { VERSION } from '../../platform/installation.js'
 import { harmless } from '../../platform/terminal-text.js'
-import { toProblem } from '../../protocol/errors.js'
-import type { PermissionMode } from '../../protocol/modes.js'
 import type { RunFlags } from '../flags.js'
+import { Actions } from './actions.js'
+import { answerKey } from './answering.js'
+import { COMMANDS } from './commands/index.js'
+import { Completion } from './completion.js'
 import { Controller } from './controller.js'
-import { EXIT, parseCommand, runCommand } from './slash-commands.js'
 import { bold, dim } from './text.js'
 import { View } from './view.js'
 
-const NEXT_MODE: Partial<Record<PermissionMode, PermissionMode>> = { default: 'acceptEdits', acceptEdits: 'plan' }
 /** How long leaving waits for what is still on its way to the server. */
 const LEAVE_MS = 5000
 
@@ -20,11 +20,11 @@ export async function chat(prompt: string, flags: RunFlags): Promise<void> {
   process.exitCode = await new Chat(flags).run(prompt)
 }
 
-/** Turns keys into actions. They run one after another, so that a prompt never overtakes a change of mode. */
+/** The chat's life, and what each key does in it. */
 class Chat {
   readonly #controller: Controller
   readonly #view: View
-  #actions: Promise<void> = Promise.resolve()
+  readonly #actions: Actions
   #leave: (exitCode: number) => void = () => {}
   /** After one Ctrl-C: the exit code that a second one leaves with. */
   #interrupted: number | undefined
@@ -32,119 +32,80 @@ class Chat {
   constructor(flags: RunFlags) {
     this.#controller = new Controller(connectApi(process.env), flags, {
       changed: () => this.#view.screen.requestRender(),
+      detaching: () => this.#view.leaveSession(this.#farewell()),
       attached: (conversation) => this.#view.showRecent(conversation),
       lost: ({ code, message }) => this.#view.report({ code, message }),
       suspend: (action) => this.#view.screen.suspend(action),
     })
-    this.#view = new View(this.#controller, (key) => this.#onKey(key))
-    this.#view.editor.onSubmit = (text) => this.#submit(text)
+    this.#view = new View(this.#controller, new Completion(COMMANDS, this.#controller), (key) => this.#onKey(key))
+    this.#actions = new Actions(this.#controller, this.#view, () => this.#leave(0))
   }
 
   async run(prompt: string): Promise<number> {
     const { screen } = this.#view
     this.#view.print([`${bold('oneworks')} ${dim(`${VERSION} · ${harmless(process.cwd())} · /help`)}`])
     screen.start()
-    let begun = false
     try {
       const exitCode = await new Promise<number>((resolve, reject) => {
         this.#leave = resolve
         process.once('SIGTERM', () => resolve(143))
-        // If the start fails, what was typed meanwhile never runs.
-        this.#actions = new Promise((ready) => this.#controller.begin().then(ready, reject))
-        this.#act(async () => {
-          begun = true
-        })
-        if (prompt) this.#send(prompt)
+        this.#actions.begin(prompt).catch(reject)
       })
-      if (begun) await Promise.race([this.#actions, sleep(LEAVE_MS, undefined, { ref: false })])
-      this.#view.leaving = true
-      this.#view.print(this.#farewell(exitCode))
+      this.#view.dialog?.close()
+      await Promise.race([this.#actions.finished, sleep(LEAVE_MS, undefined, { ref: false })])
+      this.#view.leaveSession(this.#farewell(exitCode === 130))
       return exitCode
     } finally {
-      this.#controller.close()
-      await screen.close()
+      await Promise.all([this.#controller.close(), screen.close()])
     }
   }
 
   #onKey(key: string): void {
     const view = this.#view
+    const actions = this.#actions
+    const { editor, dialog } = view
+    const is = (...names: KeyId[]): boolean => names.some((name) => matchesKey(key, name))
     const interrupted = this.#interrupted
     this.#interrupted = undefined
     view.hint = ''
-    const answer = view.questionHasKeys ? view.question?.answerFor(key) : undefined
-    if (answer && view.question) {
-      const { question } = view
-      question.answered = true
-      this.#act(
-        () => this.#controller.answer(question.opened.requestId, answer),
-        () => (question.answered = false),
-      )
-    } else if (matchesKey(key, 'ctrl+c')) interrupted === undefined ? this.#interrupt() : this.#leave(interrupted)
-    else if (matchesKey(key, 'ctrl+d') && !view.editor.getText()) this.#leave(0)
-    else if (matchesKey(key, 'ctrl+z') && process.platform !== 'win32') {
+    if (dialog) {
+      const closing = is('escape', 'ctrl+c', 'ctrl+d')
+      const result = closing ? undefined : dialog.shown.type(key)
+      if (closing || result !== undefined) dialog.close(result)
+    } else if (is('ctrl+c')) interrupted === undefined ? this.#interrupt() : this.#leave(interrupted)
+    else if (is('ctrl+d') && !editor.shown) this.#leave(0)
+    else if (is('ctrl+z') && process.platform !== 'win32')
       void view.screen.suspend(async () => process.kill(0, 'SIGTSTP'))
-    } else if (matchesKey(key, 'escape') && this.#busy && !view.editor.isShowingAutocomplete()) {
-      this.#act(() => this.#controller.cancel())
-    } else if (matchesKey(key, 'shift+tab')) {
-      this.#act(() =>
-        this.#controller.change({ permissionMode: NEXT_MODE[this.#controller.mode ?? 'plan'] ?? 'default' }),
-      )
-    } else if (matchesKey(key, 'tab') && view.question) view.question.focused = !view.questionHasKeys
-    else if (!(view.questionHasKeys && matchesKey(key, 'enter'))) view.type(key)
-  }
-
-  get #busy(): boolean {
-    return this.#view.sending > 0 || Boolean(this.#controller.conversation?.running)
+    else if (is('escape') && actions.busy && !editor.suggesting) actions.cancel()
+    else if (is('shift+tab')) actions.cycleMode()
+    else if (is('ctrl+o')) view.expand()
+    else if (is('ctrl+g')) actions.editExternally()
+    else if (is('ctrl+r')) actions.command('retry')
+    else if (is('ctrl+q')) actions.queueDraft()
+    else if (!answerKey(key, view, actions)) {
+      const submitted = editor.type(key)
+      if (submitted !== undefined) actions.submit(submitted)
+    }
   }
 
   #interrupt(): void {
     const { editor } = this.#view
-    this.#interrupted = this.#busy ? 130 : 0
+    const { busy } = this.#actions
+    this.#interrupted = busy ? 130 : 0
     this.#view.hint = 'Press Ctrl-C again to leave.'
-    if (this.#busy) this.#act(() => this.#controller.cancel())
+    if (busy) this.#actions.cancel()
     else {
-      this.#view.remember(editor.getExpandedText())
-      editor.setText('')
+      editor.remember(editor.text)
+      editor.text = ''
     }
   }
 
-  #submit(text: string): void {
-    const command = parseCommand(text)
-    this.#view.remember(text)
-    if (!text) this.#act(() => this.#controller.carryOn())
-    else if (!command) this.#send(text)
-    else if (command.name === EXIT.name) this.#leave(0)
-    else {
-      this.#act(async () => {
-        const reply = await runCommand(command.name, command.argument, this.#controller)
-        if (reply) this.#view.say(reply)
-      })
-    }
-  }
-
-  /** A prompt that is refused goes back to the editor, as a paste, which folds a long one. */
-  #send(text: string): void {
-    const view = this.#view
-    view.sending++
-    this.#act(
-      () => this.#controller.send(text).finally(() => view.sending--),
-      () => view.editor.getText() || view.editor.handleInput(`\x1b[200~${text}\x1b[201~`),
-    )
-  }
-
-  #act(action: () => Promise<void>, undo?: () => unknown): void {
-    this.#actions = this.#actions.then(action).then(this.#view.screen.requestRender, (error: unknown) => {
-      undo?.()
-      this.#view.report(toProblem(error))
-    })
-  }
-
-  #farewell(exitCode: number): string[] {
-    const { conversation } = this.#controller
+  #farewell(cancelled = false): string[] {
+    const conversation = this.#controller.used
     if (!conversation) return []
-    const { id, freshOnly } = conversation.session
+    const { id, freshOnly, jobs } = conversation.session
     if (freshOnly) return ['', `This session cannot be resumed. Read it with: ${bold(`oneworks show ${id}`)}`]
-    const going = conversation.running && exitCode !== 130 ? 'The turn goes on. ' : ''
+    const going = conversation.running && !cancelled ? 'The turn goes on. ' : jobs ? 'Its jobs go on. ' : ''
     return ['', `${going}Resume with: ${bold(`oneworks --resume ${id}`)}`]
   }
 }

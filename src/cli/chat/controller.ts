@@ -1,34 +1,54 @@
 import type { Api } from '../../protocol/api.js'
 import { OneworksError } from '../../protocol/errors.js'
-import type { Answer } from '../../protocol/events.js'
-import type { PermissionMode } from '../../protocol/modes.js'
-import type { Problem, Project, Upload } from '../../protocol/values.js'
+import type { StoredEvent } from '../../protocol/events.js'
+import type { Effort, PermissionMode } from '../../protocol/modes.js'
+import type { Problem, Project, PromptCommand, Upload } from '../../protocol/values.js'
+import { SessionFeed } from '../../protocol/view/session-feed.js'
 import type { RunFlags } from '../flags.js'
+import { loadCodeColours } from './code-colours.js'
 import { Conversation } from './conversation.js'
+import { keepPrompt, recentPrompts } from './prompt-history.js'
 
-export type Change = { permissionMode?: PermissionMode; model?: string; name?: string }
+export type Change = { permissionMode?: PermissionMode; model?: string; name?: string; effort?: Effort | null }
 export type Surface = {
   changed(): void
+  /** The conversation is about to be replaced. */
+  detaching(): void
   attached(conversation: Conversation): void
   lost(problem: Problem): void
   /** Lends the terminal to code that asks its own questions. */
   suspend<T>(action: () => Promise<T>): Promise<T>
 }
 
-/** What the chat does to its session. A new one is only created by its first prompt, so that none is left empty. */
+const SESSIONS_RECALLED = 200
+
+/** Which session the chat is in. A new one is only created when it is needed, and none is left behind unused. */
 export class Controller {
   conversation: Conversation | undefined
   /** They go with the next prompt. */
   attachments: Upload[] = []
+  /** The project's workflows and skills, as last read. */
+  promptCommands: PromptCommand[] = []
   #project: Project | undefined
-  readonly #cwd = process.cwd()
+  /** Whether this chat made the session and has started no turn in it. */
+  #unused = false
+  /** The turns that were typed here and that the log has not shown yet. */
+  readonly #typed = new Set<string>()
   readonly #leaving = new AbortController()
 
   constructor(
-    private readonly api: Api,
+    readonly api: Api,
     private flags: RunFlags,
     private readonly surface: Surface,
   ) {}
+
+  get cwd(): string {
+    return this.conversation?.session.cwd ?? process.cwd()
+  }
+
+  get provider(): string | undefined {
+    return this.#project?.provider ?? undefined
+  }
 
   get mode(): PermissionMode | undefined {
     const flagged = this.flags.yolo ? 'bypassPermissions' : this.flags.permissionMode
@@ -39,17 +59,33 @@ export class Controller {
     return this.conversation?.session.model ?? this.flags.model ?? this.#project?.model ?? undefined
   }
 
+  get effort(): Effort | undefined {
+    return (this.conversation ? this.conversation.session.effort : this.flags.effort) ?? undefined
+  }
+
+  /** The conversation, unless nothing has happened in it yet. */
+  get used(): Conversation | undefined {
+    return this.#unused ? undefined : this.conversation
+  }
+
   /** Asks whatever must be settled before a first prompt, and has Cline start while that prompt is typed. */
   async begin(): Promise<void> {
     if (this.flags.attach) await this.attach(this.flags.attach)
-    this.#project = await this.api.getProject({ cwd: this.#cwd }, this.#leaving.signal)
-    if (this.flags.resume || this.flags.fork) await this.#open()
+    this.#project = await this.api.getProject({ cwd: this.cwd }, this.#leaving.signal)
+    if (this.flags.resume || this.flags.fork) await this.#open(this.flags)
     else await this.#setUp(this.#project)
-    const { id: session, cwd = this.#cwd } = this.conversation?.session ?? {}
-    // Without a session, the server would start the configured version of Cline and not the one asked for.
-    if (!session && this.flags.adapter) return
-    // Whatever stops Cline from starting now is reported by the prompt.
-    this.api.warmUp({ cwd, session, model: this.flags.model }, this.#leaving.signal).catch(() => {})
+    this.#prepare()
+  }
+
+  /** What was typed in the project's chats, oldest first. */
+  async earlierPrompts(): Promise<string[]> {
+    const sessions = await this.api.listSessions({ cwd: this.cwd, limit: SESSIONS_RECALLED }, this.#leaving.signal)
+    return recentPrompts(sessions.map(({ id }) => id))
+  }
+
+  async readPromptCommands(): Promise<PromptCommand[]> {
+    this.promptCommands = await this.api.listCommands({ cwd: this.cwd }, this.#leaving.signal)
+    return this.promptCommands
   }
 
   async attach(paths: string[]): Promise<void> {
@@ -57,77 +93,135 @@ export class Controller {
     this.attachments.push(...readUploads(paths))
   }
 
-  /** The server, not this process, runs the turn: it goes on when the chat is left. */
-  async send(text: string): Promise<void> {
+  /** The session's id. It is created if need be, and followed again if the connection was lost. */
+  async open(): Promise<string> {
     this.#leaving.signal.throwIfAborted()
-    const conversation = this.conversation ?? (await this.#open())
+    const conversation = this.conversation ?? (await this.#open(this.flags))
     conversation.follow()
+    return conversation.session.id
+  }
+
+  /** For what makes no sense before a first prompt. */
+  requireUsed(): Conversation {
+    if (!this.used)
+      throw new OneworksError('usage', 'Nothing has happened in this session yet.', 'Send a prompt first.')
+    this.used.follow()
+    return this.used
+  }
+
+  /** The server, not this process, runs the turn: it goes on when the chat is left. */
+  async send(turnId: string, text: string, steer: boolean): Promise<void> {
+    const session = await this.open()
     const attachments = this.attachments.splice(0)
-    const session = conversation.session.id
-    await this.api.sendPrompt({ session, text, attachments, timeoutSeconds: this.flags.timeout })
+    this.#typed.add(turnId)
+    const { timeout: timeoutSeconds } = this.flags
+    await this.api.sendPrompt({ session, turnId, text, attachments, steer, timeoutSeconds })
+    this.#unused = false
+    void loadCodeColours()
+  }
+
+  async runCommand(command: string): Promise<void> {
+    await this.api.runCommand({ session: await this.open(), command })
+    this.#unused = false
   }
 
   async change(change: Change): Promise<void> {
     const { conversation } = this
-    if (conversation)
+    if (conversation) {
       conversation.session = await this.api.updateSession({ session: conversation.session.id, ...change })
-    else this.flags = { ...this.flags, ...change, ...(change.permissionMode && { yolo: undefined }) }
+    } else {
+      const effort = change.effort === undefined ? this.flags.effort : (change.effort ?? undefined)
+      this.flags = { ...this.flags, ...change, effort, ...(change.permissionMode && { yolo: undefined }) }
+    }
   }
 
-  /** Enter on an empty line. */
-  async carryOn(): Promise<void> {
-    if (this.conversation?.held) await this.api.runQueue({ session: this.conversation.session.id })
-    else this.conversation?.follow()
+  /** Leaves the session for a new one with the same mode, model and effort. */
+  async startAfresh(): Promise<void> {
+    this.flags = { ...this.#lastingFlags, permissionMode: this.mode, model: this.model, effort: this.effort }
+    await this.#detach()
+    this.#prepare()
   }
 
-  async cancel(): Promise<void> {
-    if (this.conversation?.connected) await this.api.cancelTurn({ session: this.conversation.session.id })
+  /** If the other session cannot be opened, the chat stays where it is. */
+  async switchTo(choice: Pick<RunFlags, 'resume' | 'fork' | 'name' | 'permissionMode'>): Promise<void> {
+    await this.#open({ ...this.#lastingFlags, ...choice })
+    this.#prepare()
   }
 
-  /** Returns how many there were. */
-  async withdrawQueued(): Promise<number> {
-    if (!this.conversation) return 0
-    const { session, transcript } = this.conversation
-    const turnIds = [...transcript.queued.keys()]
-    for (const turnId of turnIds) await this.api.cancelTurn({ session: session.id, turnId })
-    return turnIds.length
-  }
-
-  async answer(requestId: string, answer: Answer): Promise<void> {
-    if (this.conversation) await this.api.answerRequest({ session: this.conversation.session.id, requestId, answer })
-  }
-
-  async webAddress(): Promise<string> {
-    const { id: session, cwd = this.#cwd } = this.conversation?.session ?? {}
-    return (await this.api.openWeb({ cwd, session })).url
-  }
-
-  close(): void {
+  async close(): Promise<void> {
     this.#leaving.abort()
-    this.conversation?.close()
+    await this.#release()
+  }
+
+  /** Without those that chose the first session, or that it has since changed. */
+  get #lastingFlags(): RunFlags {
+    const { resume, fork, here, name, yolo, permissionMode, model, effort, ...lasting } = this.flags
+    return lasting
+  }
+
+  /** Whatever goes wrong here is reported by the prompt or the command that needs it. */
+  #prepare(): void {
+    const session = this.conversation?.session.id
+    // Without a session, the server would start the configured version of Cline and not the one asked for.
+    if (session || !this.flags.adapter) {
+      const model = session ? undefined : this.flags.model
+      this.api.warmUp({ cwd: this.cwd, session, model }, this.#leaving.signal).catch(() => {})
+    }
+    this.readPromptCommands().catch(() => {})
   }
 
   async #setUp({ configured, trust }: Project): Promise<void> {
     if (configured && trust.trusted) return
     await this.surface.suspend(async () => {
       const { askTrust } = await import('../trust-prompt.js')
-      if (!(await askTrust(this.#cwd))) {
+      if (!(await askTrust(this.cwd))) {
         throw new OneworksError('trust_required', 'This project is not trusted.', 'Review it with `oneworks trust`.')
       }
       if (!configured) await (await import('../commands/init.js')).init()
     })
-    this.#project = await this.api.getProject({ cwd: this.#cwd })
+    this.#project = await this.api.getProject({ cwd: this.cwd })
     if (!this.#project.configured) {
       throw new OneworksError('config_invalid', 'No provider has been chosen.', 'Choose one with `oneworks init`.')
     }
   }
 
-  async #open(): Promise<Conversation> {
+  async #open(flags: RunFlags): Promise<Conversation> {
     const { openSession } = await import('../open-session.js')
-    const session = await openSession(this.api, this.flags, this.surface.suspend)
-    this.conversation = await Conversation.attach(this.api, session.id, this.surface)
-    if (this.#leaving.signal.aborted) this.conversation.close()
+    const { id } = await openSession(this.api, flags, this.surface.suspend)
+    const fresh = !flags.resume && !flags.fork
+    if (!fresh) await loadCodeColours()
+    // Resuming the session that is open must not discard it as unused.
+    if (id === this.conversation?.session.id) this.#unused = false
+    const feed = await SessionFeed.open(this.api, id)
+    await this.#detach()
+    this.#unused = fresh
+    this.conversation = new Conversation(this.api, feed, { changed: this.#changed, lost: this.surface.lost })
+    if (!this.#leaving.signal.aborted) this.conversation.follow()
     this.surface.attached(this.conversation)
     return this.conversation
+  }
+
+  readonly #changed = (event?: StoredEvent): void => {
+    if (event && 'turnId' in event) {
+      this.#unused = false
+      if ('text' in event && this.#typed.delete(event.turnId)) keepPrompt(event.sessionId, event.text)
+    }
+    this.surface.changed()
+  }
+
+  async #detach(): Promise<void> {
+    if (!this.conversation) return
+    this.surface.detaching()
+    await this.#release()
+  }
+
+  async #release(): Promise<void> {
+    const { conversation } = this
+    const discard = this.#unused && conversation?.connected
+    conversation?.close()
+    this.conversation = undefined
+    this.#unused = false
+    // An empty session that stays is only untidy.
+    if (discard) await this.api.removeSession({ session: conversation.session.id }).catch(() => {})
   }
 }

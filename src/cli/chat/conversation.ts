@@ -1,39 +1,28 @@
 import { type Api, serverLost } from '../../protocol/api.js'
 import { toProblem } from '../../protocol/errors.js'
 import type { StoredEvent } from '../../protocol/events.js'
-import { Transcript } from '../../protocol/transcript.js'
+import type { Transcript } from '../../protocol/transcript.js'
 import type { Problem, Session } from '../../protocol/values.js'
+import { canRetry, planIsReady } from '../../protocol/view/next-step.js'
+import type { SessionFeed } from '../../protocol/view/session-feed.js'
 
-type Listener = { changed(): void; lost(problem: Problem): void }
-
-const PAGE_ITEMS = 60
+type Listener = { changed(event?: StoredEvent): void; lost(problem: Problem): void }
 
 /** A local copy of one session, kept up to date with whatever any client does to it. */
 export class Conversation {
-  #cursor: number
+  session: Session
   #following: AbortController | undefined
 
-  private constructor(
+  constructor(
     private readonly api: Api,
+    readonly feed: SessionFeed,
     private readonly listener: Listener,
-    public session: Session,
-    readonly transcript: Transcript,
-    cursor: number,
   ) {
-    this.#cursor = cursor
+    this.session = feed.session
   }
 
-  /** Reads back at least to the start of the latest turn, without which a running turn would look finished. */
-  static async attach(api: Api, id: string, listener: Listener): Promise<Conversation> {
-    const latest = await api.readEvents({ session: id, limit: PAGE_ITEMS })
-    const pages: StoredEvent[][] = [latest.events]
-    for (let page = latest; page.earlier !== null && !page.events.some(({ type }) => type === 'turn.started'); ) {
-      page = await api.readEvents({ session: id, limit: PAGE_ITEMS * 10, before: page.earlier })
-      pages.unshift(page.events)
-    }
-    const conversation = new Conversation(api, listener, latest.session, new Transcript(pages.flat()), latest.cursor)
-    conversation.follow()
-    return conversation
+  get transcript(): Transcript {
+    return this.feed.transcript
   }
 
   get connected(): boolean {
@@ -44,9 +33,13 @@ export class Conversation {
     return this.connected && this.transcript.runningTurnId !== null
   }
 
-  /** Prompts that a stop or a crash left queued wait for a person's word. */
-  get held(): boolean {
-    return this.connected && !this.running && this.transcript.queued.size > 0
+  /** What waits for a person's word. Prompts are held when a cancel, a stop or a crash left them queued. */
+  get offer(): 'reconnect' | 'held' | 'retry' | 'plan' | undefined {
+    if (!this.connected) return 'reconnect'
+    if (!this.running && this.transcript.queued.size > 0) return 'held'
+    if (this.session.freshOnly) return undefined
+    if (canRetry(this.transcript)) return 'retry'
+    return planIsReady(this.transcript, this.session.permissionMode) ? 'plan' : undefined
   }
 
   /** A lost connection is only made again by another call, so that an open chat does not undo `server stop`. */
@@ -70,11 +63,7 @@ export class Conversation {
   }
 
   async #followEvents(signal: AbortSignal): Promise<void> {
-    for await (const event of this.api.followEvents({ session: this.session.id, after: this.#cursor }, signal)) {
-      this.#cursor = event.seq
-      this.transcript.apply(event)
-      this.listener.changed()
-    }
+    for await (const event of this.feed.follow(signal)) this.listener.changed(event)
   }
 
   async #followSession(signal: AbortSignal): Promise<void> {

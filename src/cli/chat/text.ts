@@ -4,7 +4,7 @@ import { paint } from '../output.js'
 
 export type Paint = (text: string) => string
 
-const colour =
+export const colour =
   (style: Parameters<typeof paint>[0]): Paint =>
   (text) =>
     paint(style, text, process.stdout)
@@ -19,6 +19,7 @@ export const accent = colour('cyan')
 export const good = colour('green')
 export const warning = colour('yellow')
 export const bad = colour('red')
+export const COLOURS_ON = bad('.') !== '.'
 
 /** Harmless text in lines of bounded length: measuring a line takes time that grows with the square of its length. */
 export function printable(text: string): string {
@@ -41,6 +42,12 @@ export function clip(text: string, columns: number): string {
   return truncateToWidth(printable(start).replace(/\s*\n\s*/g, ' ↵ '), columns, '…').replaceAll('\x1b[0m', '')
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`
+/** Names in a column, and what is said of each wrapped beside it or, in a narrow window, under it. */
+export function table(rows: [name: string, text: string][], columns: number): string[] {
+  const width = Math.max(...rows.map(([name]) => visibleWidth(printable(name)))) + 2
+  return rows.flatMap(([name, text]) => {
+    if (columns - width < 28) return [...block(name, columns, accent), ...block(text, columns, plain, '    ')]
+    const cell = clip(name, width)
+    return block(text, columns, plain, `  ${accent(cell)}${' '.repeat(width - visibleWidth(cell))}`)
+  })
 }

@@ -1,0 +1,104 @@
+import { EFFORTS, type Effort, PERMISSION_MODES, type PermissionMode } from '../../../protocol/modes.js'
+import { formatTokens, MODE_SUMMARIES } from '../../../protocol/wording.js'
+import { Picker } from '../dialogs.js'
+import { table } from '../text.js'
+import { type Command, type Context, choose, completeFrom } from './command.js'
+
+const MODES = PERMISSION_MODES.map((mode): [PermissionMode, string] => [mode, MODE_SUMMARIES[mode]])
+const LEVELS: [Effort | 'default', string][] = [
+  ['default', 'as the config or the provider has it'],
+  ...EFFORTS.map((effort): [Effort, string] => [effort, '']),
+]
+
+export const SETTINGS: Command[] = [
+  {
+    name: 'mode',
+    argumentHint: '[mode]',
+    description: 'choose what runs without asking',
+    getArgumentCompletions: completeFrom(MODES),
+    async run(argument, { controller, view }) {
+      const question = {
+        title: 'What may run without asking?',
+        noun: 'a mode',
+        choices: MODES,
+        current: controller.mode,
+      }
+      const permissionMode = await choose(argument, view, question)
+      if (!permissionMode) return undefined
+      await controller.change({ permissionMode })
+      return `Mode: ${permissionMode} (${MODE_SUMMARIES[permissionMode]}).`
+    },
+  },
+  {
+    name: 'model',
+    argumentHint: '[id]',
+    description: 'choose the model',
+    async run(argument, context) {
+      const model = argument || (await pickModel(context))
+      if (model) await context.controller.change({ model })
+      return `Model: ${context.controller.model ?? "the provider's default"}.`
+    },
+  },
+  {
+    name: 'effort',
+    argumentHint: '[level]',
+    description: 'choose how much the model reasons',
+    getArgumentCompletions: completeFrom(LEVELS),
+    async run(argument, { controller, view }) {
+      const title = 'How much should the model reason?'
+      const level = await choose(argument, view, {
+        title,
+        noun: 'a level',
+        choices: LEVELS,
+        current: controller.effort,
+      })
+      if (!level) return undefined
+      await controller.change({ effort: level === 'default' ? null : level })
+      return `Effort: ${level}.`
+    },
+  },
+  {
+    name: 'permissions',
+    description: 'show the rules and the sandbox',
+    async run(_, { api, controller, view }) {
+      const { allow, ask, deny, sandbox } = await api.getPermissions({ session: await controller.open() })
+      const mode = controller.mode ?? 'default'
+      const list = (rules: string[]): string => rules.join('\n') || 'no rules'
+      return table(
+        [
+          ['Mode', `${mode}: ${MODE_SUMMARIES[mode]}`],
+          ['Sandbox', `${sandbox.working ? 'on' : 'off'}${sandbox.detail && `: ${sandbox.detail}`}`],
+          ['Allow', list(allow)],
+          ['Ask', list(ask)],
+          ['Deny', list(deny)],
+        ],
+        view.columns,
+      )
+    },
+  },
+  {
+    name: 'mcp',
+    description: 'show the MCP servers',
+    async run(_, { controller, view }) {
+      if (!controller.used) return 'MCP servers connect with the first prompt.'
+      const servers = [...controller.used.transcript.mcp.values()]
+      if (!servers.length) return 'This session has no MCP servers. They are added under mcpServers in the config.'
+      return table(
+        servers.map(({ server, status, reason }) => [server, reason ? `${status}: ${reason}` : status]),
+        view.columns,
+      )
+    },
+  },
+]
+
+async function pickModel({ api, controller, view }: Context): Promise<string | undefined> {
+  const models = await api.listModels({ cwd: controller.cwd })
+  const options = models.map(({ id, name, window }) => ({
+    value: id,
+    label: id,
+    detail: [name !== id && name, window && `${formatTokens(window)} context`].filter(Boolean).join(' · '),
+  }))
+  const title = models.length ? 'Which model?' : 'The provider lists no models. Type the id of one.'
+  const typed = (id: string) => ({ value: id, label: id, detail: 'as typed' })
+  return view.ask(new Picker(title, options, { current: controller.model, typed }))
+}
