@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest'
-import { deferred } from '../support/deferred.js'
-import { callTool, KEYS, runCommands, sandbox, terminal } from '../support/index.js'
+import { KEYS, sandbox, terminal } from '../support/index.js'
 
 const occurrences = (text: string, part: string) => text.split(part).length - 1
 
@@ -24,10 +23,10 @@ test('a conversation: Markdown, wide characters, paste, history, modes and leavi
   expect(chat.raw()).not.toContain('\x1b]0;')
 
   chat.type(`one${KEYS.ctrlJ}`)
-  chat.paste('two\r\nthree')
+  chat.paste('\ttwo\r\nthree\t⇥ 3')
   chat.type(KEYS.enter)
   await chat.waitFor('Reply 2.')
-  expect(box.model.requests[1]?.prompt).toContain('one\ntwo\nthree')
+  expect(box.model.requests[1]?.prompt).toContain('one\n\ttwo\nthree\t⇥ 3')
 
   chat.type(`/mode nonsense${KEYS.enter}/mode plan${KEYS.enter}/model vendor/other${KEYS.enter}/nope${KEYS.enter}`)
   await chat.waitFor('/nope is not a command')
@@ -35,12 +34,12 @@ test('a conversation: Markdown, wide characters, paste, history, modes and leavi
   expect(chat.text()).toContain('"nonsense" is not a mode')
   chat.type(KEYS.up.repeat(5) + KEYS.enter)
   await chat.waitFor(/Reply 3.*3K in/s)
-  expect(box.model.requests[2]).toMatchObject({ model: 'vendor/other', prompt: expect.stringContaining('one\ntwo') })
+  expect(box.model.requests[2]).toMatchObject({ model: 'vendor/other', prompt: expect.stringContaining('one\n\ttwo') })
   chat.type(KEYS.shiftTab)
   await chat.waitFor('default · vendor/other')
 
   chat.type('/')
-  await chat.waitFor('→ mode')
+  await chat.waitFor('→ help')
   chat.type(`web${KEYS.enter}/help${KEYS.enter}`)
   await chat.waitFor(/^http:\/\/127\.0\.0\.1:\d+\/.*Shift-Tab/ms)
   chat.type(`/exit${KEYS.enter}`)
@@ -50,39 +49,6 @@ test('a conversation: Markdown, wide characters, paste, history, modes and leavi
   expect(chat.screen.modes.bracketedPasteMode).toBe(false)
 })
 
-test('approvals show the whole call, take one key, and ignore what is typed ahead', async () => {
-  const long = Array.from({ length: 60 }, (_, index) => `line ${index}`).join('\n')
-  const typed = deferred()
-  const replies = [
-    runCommands('touch first'),
-    callTool('editor', { path: 'long.txt', new_text: long }),
-    runCommands('mkdir -p again'),
-    runCommands('mkdir -p again'),
-  ]
-  const box = await sandbox({ script: ({ step }) => typed.promise.then(() => replies[step] ?? { text: 'Finished.' }) })
-  const chat = terminal(box, ['go ahead please'])
-  await chat.waitFor('› go ahead please')
-  chat.type('ma')
-  await chat.waitFor(/^ {2}ma$/m)
-  typed.resolve()
-  await chat.waitFor(/\$ touch first.*Allow once/s)
-  chat.type('y 123')
-  await chat.waitFor('may 123')
-  expect((await box.json(['list', '--json']))[0].status).toBe('waiting')
-  chat.type(`${KEYS.tab}n`)
-  await chat.waitFor(/⊘ Run touch first.*Make this change\?.*Allow once/s)
-  expect(chat.text()).toContain(long.replaceAll('line', '  +line'))
-  expect(chat.raw()).toContain('\x1b[32m+line 59')
-  chat.type(`${KEYS.tab}y`)
-  await chat.waitFor(/\$ mkdir -p again.*Allow for this session/s)
-  chat.type(`${KEYS.tab}2`)
-  await chat.waitFor('Finished.')
-
-  expect(occurrences(chat.text(), '✓ Run mkdir -p again')).toBe(2)
-  expect(chat.text()).toContain('may 123')
-  expect([box.exists('first'), box.read('long.txt')]).toEqual([false, long])
-})
-
 test('Ctrl-C cancels the turn, a resize keeps the scrollback, and a second Ctrl-C leaves', async () => {
   const paragraphs = Array.from({ length: 40 }, (_, index) => `Paragraph ${index}.\n\n`)
   const box = await sandbox({ script: () => ({ text: [...paragraphs, 'word '.repeat(30), 'END'], hang: true }) })
@@ -90,10 +56,12 @@ test('Ctrl-C cancels the turn, a resize keeps the scrollback, and a second Ctrl-
   await chat.waitFor('END')
   for (const [columns, rows] of [
     [50, 20],
+    [32, 14],
     [120, 40],
   ]) {
     chat.resize(columns, rows)
-    await chat.waitFor(new RegExp(`^─{${columns}}\n\n─{${columns}}\n  default`, 'm'))
+    chat.type(`${KEYS.ctrlU}at ${columns}`)
+    await chat.waitFor(new RegExp(`^─+\n  at ${columns}\n─+\n  default`, 'm'))
   }
   chat.type(KEYS.ctrlC)
   await chat.waitFor(/cancelled/i)

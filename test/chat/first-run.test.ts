@@ -26,14 +26,14 @@ test('an untrusted project with no provider is led through trust and init to its
   expect(await chat.exited).toBe(0)
 })
 
-test('the sign-in choice takes a key, shows the address and code, and Esc cancels it', async () => {
+test('the sign-in choice takes a key and Enter, shows the address and code, and Esc cancels it', async () => {
   const box = await sandbox()
   // A real sign-in would need Cline's service.
   const agent = useFakeAgent(box, { methods: ['cline', 'openai-codex'], signIn: 'never' }, NO_PROVIDER)
   await box.run(['-p', '--background', 'Say hello'])
   const chat = terminal(box, ['--resume'])
   await chat.waitFor(/How should Cline sign in\?.*^ {2}2 /ms)
-  chat.type('2')
+  chat.enter('2')
   await chat.waitFor(/^https:\/\/login.example\/device$/m)
   await chat.waitFor('WXYZ-1234')
   expect(agent.calls()).toEqual(['authenticate openai-codex'])

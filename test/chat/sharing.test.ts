@@ -40,9 +40,9 @@ test('--resume attaches to a running turn, queues behind it, and outlives the se
 
   const chat = terminal(box, ['--resume', 'long'])
   await chat.waitFor('Working')
-  chat.type(`Dropped${KEYS.enter}`)
+  chat.type(`Dropped${KEYS.ctrlQ}`)
   await chat.waitFor('queued: Dropped')
-  chat.type(`/unqueue${KEYS.enter}Kept${KEYS.enter}`)
+  chat.type(`/unqueue${KEYS.enter}Kept${KEYS.ctrlQ}`)
   await chat.waitFor(/Withdrew 1 prompt.*queued: Kept/s)
 
   await box.run(['server', 'stop'])

@@ -11,8 +11,12 @@ export const KEYS = {
   down: '\x1b[B',
   ctrlC: '\x03',
   ctrlD: '\x04',
+  ctrlG: '\x07',
   ctrlJ: '\n',
   ctrlO: '\x0f',
+  ctrlQ: '\x11',
+  ctrlR: '\x12',
+  ctrlU: '\x15',
 }
 
 type Place = { project: string; env: Record<string, string | undefined> }
@@ -61,6 +65,8 @@ export function openTerminal(box: Place, args: string[], options: Options = {}) 
     /** Every byte that the program wrote. */
     raw: () => raw,
     type: (keys: string) => child.write(keys),
+    /** Types a line and presses Enter. */
+    enter: (line = '') => child.write(line + KEYS.enter),
     paste: (pasted: string) => child.write(`\x1b[200~${pasted}\x1b[201~`),
     resize(columns: number, rows: number) {
       screen.resize(columns, rows)

@@ -10,7 +10,7 @@ export function answerKey(key: string, view: View, actions: Actions): boolean {
   if (!question || editor.suggesting) return false
   const text = editor.shown
   if (!text) question.arm()
-  const choosing = !text || question.named(text) !== undefined
+  const choosing = !text || question.isKey(text)
   const step = matchesKey(key, 'down') ? 1 : matchesKey(key, 'up') ? -1 : 0
   if (choosing && step) {
     question.arm()

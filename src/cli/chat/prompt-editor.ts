@@ -1,6 +1,6 @@
 import { type AutocompleteProvider, Editor, matchesKey, type TUI } from '@earendil-works/pi-tui'
 import { harmless } from '../../platform/terminal-text.js'
-import { accent, dim } from './text.js'
+import { accent, dim, plain } from './text.js'
 
 /** pi-tui's editor needs only these two members of its screen. */
 export type EditorHost = Pick<TUI, 'terminal' | 'requestRender'>
@@ -13,6 +13,9 @@ const TAB = '⇥\ufe0e'
 /** The editor lays out all of its text for each frame. */
 const LONGEST_RECALLED = 20_000
 
+/** A rule as wide as the window would wrap when that narrows, and push old lines out of reach, into the scrollback. */
+const RULE_WIDTH = 30
+
 /** Where prompts are written. Text leaves it as it came in, tabs included. */
 export class PromptEditor {
   readonly #editor: Editor
@@ -22,7 +25,11 @@ export class PromptEditor {
 
   constructor(host: EditorHost, completion?: AutocompleteProvider) {
     const selectList = { selectedPrefix: accent, selectedText: accent, description: dim, scrollInfo: dim, noMatch: dim }
-    this.#editor = new Editor(host as TUI, { borderColor: dim, selectList }, { paddingX: 2, autocompleteMaxVisible: 8 })
+    this.#editor = new Editor(
+      host as TUI,
+      { borderColor: plain, selectList },
+      { paddingX: 2, autocompleteMaxVisible: 8 },
+    )
     this.#editor.onSubmit = (text) => {
       this.#submitted = text.replaceAll(TAB, '\t').trimEnd()
     }
@@ -76,6 +83,7 @@ export class PromptEditor {
   /** With `marksCaret`, the terminal's own cursor rests at the caret. */
   render(columns: number, marksCaret = true): string[] {
     this.#editor.focused = marksCaret
-    return this.#editor.render(Math.max(columns, 8))
+    const lines = this.#editor.render(Math.max(columns, 8))
+    return lines.map((line) => (line.startsWith('─') ? dim(line.slice(0, RULE_WIDTH)) : line))
   }
 }

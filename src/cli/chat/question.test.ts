@@ -56,11 +56,11 @@ test('a key chooses only if it was typed after the choices showed, and Enter alo
   expect(answersTo(everything, ['\x1b[B', '\x1b[B', '\r'])).toEqual([{ decision: 'allow', scope: 'session' }])
 })
 
-test('a key means the same on every approval, and allows nothing where its choice is not offered', () => {
+test('a key means the same on every approval, and nothing where its choice is not offered', () => {
   for (const key of '14yn') expect(answersTo(approval(), `${key}\r`)).toEqual(answersTo(everything, `${key}\r`))
   for (const key of '2356') {
     expect(answersTo(everything, `${key}\r`)).toMatchObject([{ decision: 'allow' }])
-    expect(answersTo(approval(), `${key}\r`)).toMatchObject([{ decision: 'deny' }])
+    expect(answersTo(approval(), `${key}\r`)).toEqual([])
   }
 })
 

@@ -40,20 +40,20 @@ export class Question {
     this.#armed = this.#ready
   }
 
-  /** The choice that this text is the key of, whether or not it was typed in time. */
-  named(text: string): Choice | undefined {
-    return this.#choices.find(({ key, letter }) => [key, letter].includes(text.toLowerCase()))
+  /** Whether a text is a key and no message. The key of a choice that this approval lacks is none either. */
+  isKey(text: string): boolean {
+    return this.#named(text) !== undefined || (this.opened.request.kind === 'approval' && /^[\de]$/i.test(text))
   }
 
   /** The choice that Enter would confirm. */
   chosen(text: string): Choice | undefined {
-    return this.#armed && !this.answered ? this.named(text) : undefined
+    return this.#armed && !this.answered ? this.#named(text) : undefined
   }
 
   /** The key that an arrow leads to. From none, both arrows lead to the first. */
   keyBeside(text: string, step: 1 | -1): string {
     const keys = this.#choices.map(({ key }) => key)
-    const index = keys.indexOf(this.named(text)?.key ?? '')
+    const index = keys.indexOf(this.#named(text)?.key ?? '')
     return (index < 0 ? keys[0] : keys.at((index + step) % keys.length)) ?? ''
   }
 
@@ -94,9 +94,12 @@ export class Question {
       const marker = key === chosen ? accent(`→ ${key}  `) : `  ${accent(key)}  `
       return block(letter ? `${label} (${letter})` : label, columns, key === chosen ? accent : plain, marker)
     })
-    const rules = this.rules.length ? block(`2 and 3 allow: ${this.rules.join(', ')}`, columns, dim) : []
-    const lines = ['', ...choices, ...rules, ...block(this.#advice(text), columns, text && !chosen ? warning : dim)]
+    const lines = ['', ...choices, ...block(this.#advice(text), columns, text && !chosen ? warning : dim)]
     return this.#ready && !this.answered ? lines : lines.map(() => '')
+  }
+
+  #named(text: string): Choice | undefined {
+    return this.#choices.find(({ key, letter }) => [key, letter].includes(text.toLowerCase()))
   }
 
   get #title(): string {
@@ -115,13 +118,15 @@ export class Question {
     const choices = approvalChoices(request, this.rules).map(({ id, label, answer }): Choice => {
       return { key: String(CHOICE_IDS.indexOf(id) + 1), letter: LETTERS[id], label, answer }
     })
-    return this.rules.length ? [...choices, { key: 'e', label: 'Edit what 2 and 3 allow', answer: 'rules' }] : choices
+    const label = `Edit what 2 and 3 allow: ${this.rules.join(', ')}`
+    return this.rules.length ? [...choices, { key: 'e', label, answer: 'rules' }] : choices
   }
 
   #advice(text: string): string {
     const { kind } = this.opened.request
     if (this.chosen(text)) return 'Enter confirms.'
-    if (this.named(text)) return 'That was typed before the question. Type it again.'
+    if (this.#named(text)) return 'That was typed before the question. Type it again.'
+    if (this.isKey(text)) return 'That is not one of the choices here.'
     if (!text) {
       const other = { approval: ', or say what to do instead', question: ', or type your own answer', 'sign-in': '' }
       return `Choose and press Enter${other[kind]}.`
