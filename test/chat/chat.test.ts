@@ -60,8 +60,8 @@ test('Ctrl-C cancels the turn, a resize keeps the scrollback, and a second Ctrl-
     [120, 40],
   ]) {
     chat.resize(columns, rows)
-    chat.type(`${KEYS.ctrlU}at ${columns}`)
-    await chat.waitFor(new RegExp(`^─+\n  at ${columns}\n─+\n  default`, 'm'))
+    const words = Math.floor((columns - 1) / 5)
+    await chat.waitFor(new RegExp(`^ ( word){${words}}\n {2}word`, 'm'))
   }
   chat.type(KEYS.ctrlC)
   await chat.waitFor(/cancelled/i)
