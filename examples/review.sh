@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
 # Reviews a branch, read-only, and prints the review as Markdown: review.sh origin/main
+# The model may look around with commands such as `git log`, which run in the sandbox and can change nothing.
+# Without the sandbox they need approval, and the exit code is 3; `oneworks doctor` says how to get it.
 # It fails when the turn does. review.yml runs it for each pull request.
 set -euo pipefail
 

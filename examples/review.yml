@@ -12,6 +12,11 @@ jobs:
         with: { fetch-depth: 0, persist-credentials: false }
       - uses: actions/setup-node@v4
         with: { node-version: 22 }
+      # The sandbox lets the model run read-only commands unasked. Ubuntu 24.04 restricts the namespaces that it needs.
+      - name: Install the sandbox
+        run: |
+          sudo apt-get update && sudo apt-get install --yes bubblewrap
+          sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
       # The variable holds what npm should install: the address of a tarball made by `npm pack`.
       - run: npm install --global "$PACKAGE"
         env:
