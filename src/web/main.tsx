@@ -4,7 +4,9 @@ import { theme } from './sidebar/settings-menu.js'
 import { redeemCode } from './state/api.js'
 import { watchAttention } from './state/attention.js'
 import { watchSessionList } from './state/session-list.js'
+import { claimTab } from './state/tab.js'
 import { language } from './text/language.js'
+import { keepFocus } from './ui/focus.js'
 import '@fontsource-variable/inter/wght.css'
 import '@fontsource-variable/jetbrains-mono/wght.css'
 import './styles/index.css'
@@ -16,8 +18,10 @@ document.documentElement.lang = language.value
 // A new address pasted into an open tab differs only in its fragment, which loads nothing by itself.
 addEventListener('hashchange', () => location.hash.startsWith('#code=') && location.reload())
 
-void redeemCode().then(() => {
+void Promise.all([redeemCode(), claimTab()]).then(() => {
   watchAttention()
   void watchSessionList()
-  createRoot(document.getElementById('root') as HTMLElement).render(<App />)
+  const root = document.getElementById('root') as HTMLElement
+  keepFocus(root)
+  createRoot(root).render(<App />)
 })

@@ -76,7 +76,7 @@ browserTest('a new session: an edit is approved from its diff, a command is reje
   expect(box.read('cart.js')).toContain('item.price * item.quantity')
   expect(box.exists('unwanted.txt')).toBe(false)
   const outcomes = await page.locator('.tool-status').allTextContents()
-  expect(outcomes.map((text) => text.trim())).toEqual(['Succeeded', 'Succeeded', 'Rejected', 'Failed'])
+  expect(outcomes.map((text) => text.trim())).toEqual(['Succeeded', 'Succeeded', 'You rejected it', 'Failed'])
   expect(await page.locator('.tool.failed pre').textContent()).toContain('42')
   await page.locator('.code-block .hljs-number').first().waitFor()
   await expect.poll(() => page.locator('.facts').textContent()).toMatch(/docs: connected.*5K in · 100 out/)
@@ -105,7 +105,7 @@ browserTest('eight tabs share one approval, and an answer for the session is rem
   await Promise.all(handles.map((handle) => handle.evaluate((element) => element.click())))
   for (const tab of tabs) {
     await conversation(tab).getByText('Done.').waitFor()
-    expect(await tab.locator('.ask, [role=alert]').count()).toBe(0)
+    expect(await tab.locator('.ask').count()).toBe(0)
     expect(await tab.locator('.tool.completed').count()).toBe(2)
   }
   expect(box.read('note.txt')).toBe('once')

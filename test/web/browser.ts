@@ -34,9 +34,9 @@ export async function openApp(box: Box, options: BrowserContextOptions = {}) {
   return page
 }
 
-export async function newTab(page: Page) {
+export async function newTab(page: Page, url = page.url()) {
   const tab = await page.context().newPage()
-  await tab.goto(page.url())
+  await tab.goto(url)
   return tab
 }
 
@@ -47,9 +47,26 @@ export const sessionList = (page: Page) => page.getByRole('navigation', { name: 
 export const statusIs = (page: Page, status: string) =>
   page.locator('.page-header .badge', { hasText: status }).waitFor()
 
-export async function send(page: Page, text: string) {
+/** Waits until the settings beside the button are known, as a person who reads them would. */
+export async function submit(page: Page, text: string, key = 'Enter') {
   await promptField(page).fill(text)
-  await page.keyboard.press('Enter')
+  await page.locator('.composer .primary:enabled').waitFor()
+  await promptField(page).press(key)
+}
+
+export async function pick(page: Page, picker: RegExp, option: string | RegExp) {
+  await page.getByRole('button', { name: picker }).click()
+  await page.getByRole('menuitemradio', { name: option }).click()
+  await page.getByRole('menu').waitFor({ state: 'detached' })
+}
+
+export async function act(page: Page, name: string) {
+  await button(page, 'Session actions').press('Enter')
+  await page.getByRole('menuitem', { name }).press('Enter')
+}
+
+export async function send(page: Page, text: string, key = 'Enter') {
+  await submit(page, text, key)
   await page.locator('.said, .queue').getByText(text).waitFor()
 }
 
@@ -71,7 +88,7 @@ export async function inspect(page: Page, name: string, sizes: ('wide' | 'phone'
         while (running().length)
         const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false })
         const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')
-        const boxes = [...document.querySelectorAll('html, .viewport, .start, .preview')]
+        const boxes = [...document.querySelectorAll('html, .viewport, .start, .preview, .panel-body, .dialog')]
         return [
           ...serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)),
           ...boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => `too wide: ${box.className}`),

@@ -2,7 +2,17 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { sandbox } from '../support/index.js'
-import { browserTest, button, conversation, inspect, openApp, promptField, send, sessionList } from './browser.js'
+import {
+  browserTest,
+  button,
+  conversation,
+  inspect,
+  openApp,
+  promptField,
+  send,
+  sessionList,
+  submit,
+} from './browser.js'
 import { exchange, storeSessions } from './stored-sessions.js'
 
 browserTest(
@@ -90,9 +100,8 @@ browserTest('a session whose folder is gone moves here, once this project is tru
   storeSessions(box, [{ fields: { cwd: gone, project: gone, title: 'Homeless' } }])
   box.write('.oo.config.json', JSON.stringify({ permissions: { allow: ['Bash(make:*)'] } }))
   const page = await openApp(box)
-  await promptField(page).fill('Build it')
-  await page.keyboard.press('Enter')
-  await page.getByRole('region', { name: 'Trust this project?' }).getByText('Bash(make:*)').waitFor()
+  await submit(page, 'Build it')
+  await page.getByRole('dialog', { name: 'Trust this project?' }).getByText('Bash(make:*)').waitFor()
   await inspect(page, 'trust')
   expect(box.model.requests).toEqual([])
   await button(page, 'Trust this project').click()
@@ -114,7 +123,7 @@ browserTest('the first run explains the set-up, offers a sign-in and runs the de
     cline: { provider: undefined, credentialEnv: undefined, baseUrl: undefined, model: undefined },
   })
   const page = await openApp(box)
-  await page.getByText('oneworks init').waitFor()
+  await button(page, 'Choose a provider').waitFor()
   await inspect(page, 'first-run')
 
   await send(page, 'Hello')

@@ -17,7 +17,7 @@ browserTest('a reload and a killed server in mid-turn lose nothing and double no
   await page.reload()
   await expect.poll(() => replies(page)).toEqual([WORDS.join('').trim()])
   expect(await promptField(page).inputValue()).toBe('half a thought')
-  await send(page, 'Afterwards')
+  await send(page, 'Afterwards', 'Alt+Enter')
 
   process.kill((await box.api.serverStatus({})).pid, 'SIGKILL')
   await page.getByText('The server is not answering').waitFor()
@@ -45,7 +45,7 @@ browserTest('the composer queues, withdraws, stops, attaches, and changes the mo
   const page = await openApp(box)
   await send(page, 'Think')
   await conversation(page).getByText('Thinking hard').waitFor()
-  await send(page, 'Never mind')
+  await send(page, 'Never mind', 'Alt+Enter')
 
   const give = (type: string, name: string, size = 0) =>
     promptField(page).evaluate(

@@ -21,5 +21,5 @@ test('a code expires, and a token lasts across servers until it has gone unused 
   expect(Grants.load(file)?.accepts(token)).toBe(true)
   vi.advanceTimersByTime(25 * HOUR)
   expect(grants.accepts(token)).toBe(false)
-  expect(Grants.load(file)).toBeUndefined()
+  expect(Grants.load(file)).toMatchObject({ port: 7777, hasTokens: false })
 })

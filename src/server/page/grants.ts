@@ -26,16 +26,19 @@ export class Grants {
     this.#tokens = new Map(tokens)
   }
 
-  /** What an earlier server left, if any of it is still good. */
+  /** What an earlier server left. Its port is still wanted when its tokens have ended. */
   static load(file: string): Grants | undefined {
     try {
       const { port, tokens }: Saved = JSON.parse(readFileSync(file, 'utf8'))
-      const grants = new Grants(file, port, tokens)
-      return grants.#live().length ? grants : undefined
+      return Number.isInteger(port) ? new Grants(file, port, tokens) : undefined
     } catch {
       // A missing or damaged file only means that the user runs `oneworks web` again.
       return undefined
     }
+  }
+
+  get hasTokens(): boolean {
+    return this.#live().length > 0
   }
 
   issueCode(cwd: string): string {

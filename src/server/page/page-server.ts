@@ -26,7 +26,7 @@ export class PageServer {
   open({ cwd, port, session }: { cwd: string; port?: number; session?: string }): Promise<{ url: string }> {
     return this.#inTurn(async () => {
       if (!this.#listener || (port && port !== this.#listener.grants.port)) {
-        const listener = await this.#listen(port ?? 0)
+        const listener = await (port ? this.#listen(port) : this.#listenAsBefore())
         this.#listener?.grants.revoke()
         await this.#hangUp()
         this.#listener = listener
@@ -41,7 +41,7 @@ export class PageServer {
   restore(): Promise<void> {
     return this.#inTurn(async () => {
       const grants = this.#listener ? undefined : Grants.load(this.#file)
-      if (!grants) return
+      if (!grants?.hasTokens) return
       try {
         this.#listener = await this.#listen(grants.port, grants)
       } catch {
@@ -59,6 +59,11 @@ export class PageServer {
     const result = this.#queue.then(work)
     this.#queue = result.catch(() => {})
     return result
+  }
+
+  /** A browser keeps drafts and settings by port, and old tabs wait there. */
+  #listenAsBefore(): Promise<Listener> {
+    return this.#listen(Grants.load(this.#file)?.port ?? 0).catch(() => this.#listen(0))
   }
 
   async #listen(port: number, restored?: Grants): Promise<Listener> {

@@ -2,22 +2,23 @@ import { useEffect, useEffectEvent, useState } from 'react'
 import type { Attachment } from '../../protocol/events.js'
 import { formatBytes, LIMITS } from '../../protocol/limits.js'
 import { t } from '../text/language.js'
+import { refusal } from '../text/problems.js'
 import { isImage } from '../ui/files.js'
 
 /** Refuses by count and size before reading. The server judges what the bytes are. */
-export async function withFiles(attached: Attachment[], added: File[]): Promise<Attachment[]> {
-  if (attached.length + added.length > LIMITS.attachments) throw new Error(t.tooMany(LIMITS.attachments))
-  return [...attached, ...(await Promise.all(added.map(readFile)))]
+export async function readFiles(added: File[], attached: number): Promise<Attachment[]> {
+  if (attached + added.length > LIMITS.attachments) throw refusal(t.tooMany(LIMITS.attachments))
+  return Promise.all(added.map(readFile))
 }
 
 function readFile(file: File): Promise<Attachment> {
   const { name, size, type: mediaType } = file
   const limit = isImage({ mediaType }) ? LIMITS.imageAttachmentBytes : LIMITS.textAttachmentBytes
-  if (size > limit) throw new Error(t.tooBig(name, formatBytes(limit)))
+  if (size > limit) throw refusal(t.tooBig(name, formatBytes(limit)))
   return new Promise((resolve, reject) => {
     const reader = new FileReader()
     reader.onload = () => resolve({ name, size, mediaType, data: String(reader.result).split(',')[1] ?? '' })
-    reader.onerror = () => reject(new Error(t.unreadable(name)))
+    reader.onerror = () => reject(refusal(t.unreadable(name)))
     reader.readAsDataURL(file)
   })
 }

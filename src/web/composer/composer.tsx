@@ -1,77 +1,91 @@
-import { ArrowUp, Paperclip, Square, X } from 'lucide-react'
-import { type ReactNode, useRef } from 'react'
+import { ArrowUp, ListEnd, MessageSquareText, Paperclip, Square, X } from 'lucide-react'
+import { type ReactNode, useEffect, useRef } from 'react'
 import type { Upload } from '../../protocol/values.js'
 import { attempt, useAction } from '../state/requests.js'
+import { useStore } from '../state/store.js'
+import { baseName } from '../text/format.js'
 import { t } from '../text/language.js'
 import { IconButton } from '../ui/buttons.js'
 import { FileChip } from '../ui/files.js'
-import { useFileDrop, withFiles } from './attachments.js'
-import { useDraft } from './draft.js'
+import type { Suggestion } from '../ui/suggestions.js'
+import { readFiles, useFileDrop } from './attachments.js'
+import { type Contents, type Draft, isBlank, textOf } from './draft.js'
 import { PromptField } from './prompt-field.js'
 import { Recovery } from './recovery.js'
 
 export type Prompt = { turnId: string; text: string; attachments?: Upload[] }
+/** `moveTo` is the folder that was chosen in place of one that is gone. */
+export type Sending = { queue?: boolean; moveTo?: string }
+/** What Enter does with the text. */
+export type Purpose = 'send' | 'steer' | 'deny' | 'answer'
 type Props = {
-  /** Names the draft. */
-  owner: string
+  draft: Draft
   cwd: string
-  onSend: (prompt: Prompt) => Promise<unknown>
+  purpose?: Purpose
+  /** False until the settings beside the button are known. */
+  ready?: boolean
+  movable?: boolean
+  commands?: Suggestion[]
+  /** Resolves to `'text only'` if it had no use for the attachments, which then stay. */
+  onSend: (prompt: Prompt, how: Sending) => Promise<'text only' | undefined>
   onStartTyping: () => void
   /** Present while a turn runs. */
   onStop?: () => void
-  onMove?: (cwd: string) => void
   children: ReactNode
 }
 
-export function Composer({ owner, cwd, onSend, onStartTyping, onStop, onMove, children }: Props): ReactNode {
-  const { text, files, setText, setFiles } = useDraft(owner)
-  const sending = useAction()
-  const field = useRef<HTMLTextAreaElement>(null)
-  const picker = useRef<HTMLInputElement>(null)
-  const unconfirmed = useRef<{ turnId: string; text: string; files: unknown }>(null)
-  const canSend = Boolean(text.trim() || files.length) && !sending.busy
+const NO_COMMANDS: Suggestion[] = []
 
-  const deliver = async (): Promise<void> => {
+export function Composer(props: Props): ReactNode {
+  const { draft, cwd, purpose = 'send', ready = true, movable, commands = NO_COMMANDS, onStop } = props
+  const contents = useStore(draft)
+  const { text, files } = contents
+  const sending = useAction()
+  // An error is about the prompt and the folder as they were.
+  useEffect(sending.dismiss, [contents, cwd])
+  const picker = useRef<HTMLInputElement>(null)
+  const last = useRef<{ turnId: string; contents: Contents; how: Sending }>(null)
+  const canSend = ready && !isBlank(contents) && !sending.busy
+
+  const deliver = async (how: Sending): Promise<void> => {
     // Sending the same again after a lost reply reuses its id, and so starts no second turn.
-    const last = unconfirmed.current
-    const turnId = last?.text === text && last.files === files ? last.turnId : crypto.randomUUID()
-    unconfirmed.current = { turnId, text, files }
-    await onSend({
-      turnId,
-      text,
-      attachments: files.length ? files.map(({ name, data }) => ({ name, data })) : undefined,
-    })
-    unconfirmed.current = null
-    const now = field.current?.value ?? text
-    setText(now.startsWith(text) ? now.slice(text.length) : now)
-    setFiles([])
+    const turnId = last.current?.contents === contents ? last.current.turnId : crypto.randomUUID()
+    last.current = { turnId, contents, how }
+    const attachments = files.length ? files.map(({ name, data }) => ({ name, data })) : undefined
+    const taken = await props.onSend({ turnId, text: textOf(contents), attachments }, how)
+    last.current = null
+    draft.remove(taken === 'text only' ? { ...contents, files: [] } : contents)
   }
-  const send = (): unknown => canSend && sending.run(deliver)
-  const attach = (added: File[]): void => attempt(withFiles(files, added).then(setFiles))
+  const send = (how: Sending): unknown => canSend && sending.run(() => deliver(how))
+  const attach = (added: File[]): void =>
+    attempt(readFiles(added, files.length).then((read) => draft.change({ files: [...draft.value.files, ...read] })))
   const dragging = useFileDrop(attach)
   const type = (next: string): void => {
-    if (!text) onStartTyping()
-    setText(next)
+    if (!text) props.onStartTyping()
+    draft.change({ text: next })
   }
 
   return (
     <>
-      <Recovery problem={sending.problem} cwd={cwd} onRetry={send} onMove={onMove} />
+      <Recovery
+        problem={sending.problem}
+        cwd={cwd}
+        movable={movable}
+        onRetry={(moveTo) => send({ ...last.current?.how, moveTo })}
+        onDismiss={sending.dismiss}
+      />
       <div className={dragging ? 'composer dragging' : 'composer'}>
-        {files.length > 0 && (
-          <div className="row wrap files">
-            {files.map((file, index) => (
-              <FileChip key={index} file={file}>
-                <IconButton
-                  icon={X}
-                  label={t.removeNamed(file.name)}
-                  onClick={() => setFiles(files.toSpliced(index, 1))}
-                />
-              </FileChip>
-            ))}
-          </div>
-        )}
-        <PromptField ref={field} text={text} onChange={type} onFiles={attach} onSend={send} onStop={onStop} />
+        <Enclosures draft={draft} contents={contents} />
+        <PromptField
+          text={text}
+          cwd={cwd}
+          placeholder={t.placeholders[purpose]}
+          commands={commands}
+          onChange={type}
+          onFiles={attach}
+          onSend={send}
+          onStop={onStop}
+        />
         <div className="row controls">
           <input
             ref={picker}
@@ -84,19 +98,56 @@ export function Composer({ owner, cwd, onSend, onStartTyping, onStop, onMove, ch
             }}
           />
           <IconButton icon={Paperclip} label={t.attach} onClick={() => picker.current?.click()} />
-          {children}
+          {props.children}
           <span className="grow" />
+          {purpose !== 'send' && canSend && (
+            <IconButton
+              icon={ListEnd}
+              label={t.queue}
+              aria-keyshortcuts="Alt+Enter"
+              onClick={() => send({ queue: true })}
+            />
+          )}
           {onStop && <IconButton look="plain" className="round stop" icon={Square} label={t.stop} onClick={onStop} />}
           <IconButton
             look="primary"
             className="round"
             icon={ArrowUp}
-            label={onStop ? t.queue : t.send}
+            label={t.sendAs[purpose]}
             disabled={!canSend}
-            onClick={send}
+            onClick={() => send({})}
           />
         </div>
       </div>
     </>
+  )
+}
+
+/** The attachments and the comments on a diff that go with the text. */
+function Enclosures({ draft, contents: { files, comments } }: { draft: Draft; contents: Contents }): ReactNode {
+  if (!files.length && !comments.length) return null
+  return (
+    <div className="row wrap files">
+      {files.map((file, index) => (
+        <FileChip key={index} file={file}>
+          <IconButton
+            icon={X}
+            label={t.removeNamed(file.name)}
+            onClick={() => draft.change({ files: files.toSpliced(index, 1) })}
+          />
+        </FileChip>
+      ))}
+      {comments.map(({ path, line, text }, index) => (
+        <span key={index} className="file-chip" title={text}>
+          <MessageSquareText /> <small>{[baseName(path), line].filter(Boolean).join(':')}</small>
+          <span className="clip">{text}</span>
+          <IconButton
+            icon={X}
+            label={t.removeNamed(text)}
+            onClick={() => draft.change({ comments: comments.toSpliced(index, 1) })}
+          />
+        </span>
+      ))}
+    </div>
   )
 }

@@ -1,78 +1,51 @@
-import { X } from 'lucide-react'
-import { type ReactNode, useCallback, useRef, useState } from 'react'
-import type { EventOf } from '../../protocol/events.js'
-import { approvesAll } from '../../protocol/modes.js'
-import type { Session, SessionOptions } from '../../protocol/values.js'
+import { type ReactNode, useState } from 'react'
+import type { Input } from '../../protocol/api.js'
+import type { Transcript } from '../../protocol/transcript.js'
+import type { Session } from '../../protocol/values.js'
+import { denial } from '../../protocol/view/approval-choices.js'
+import { parseCommand } from '../../protocol/view/prompt-token.js'
 import { api, warmUp } from '../state/api.js'
-import { attempt, useAction, useLoaded } from '../state/requests.js'
-import { navigate } from '../state/route.js'
-import { isBusy } from '../state/session-list.js'
+import { attempt, useAction } from '../state/requests.js'
+import { navigate, startPath } from '../state/route.js'
+import { isBusy, refresh, useOnline } from '../state/session-list.js'
+import { answerRequest, confirmShown, stopTurn } from '../state/turns.js'
 import { t } from '../text/language.js'
-import { Button, IconButton } from '../ui/buttons.js'
+import { refusal, wordReason } from '../text/problems.js'
+import { Button } from '../ui/buttons.js'
 import { Notice } from '../ui/messages.js'
-import { Composer, type Prompt } from './composer.js'
+import { Composer, type Prompt, type Purpose, type Sending } from './composer.js'
+import { draftOf } from './draft.js'
 import { ModelPicker, ModePicker } from './pickers.js'
+import { Queue } from './queue.js'
 import { Recovery } from './recovery.js'
 
-type Props = { session: Session; queued: EventOf<'turn.queued'>[]; onSent: () => void }
+type Props = { session: Session; configuredModel?: string | null; transcript: Transcript; onSent: () => void }
 
-function resume({ id, cwd, permissionMode }: Session, moveTo?: string): Promise<Session> {
-  // Resuming drops a mode that approves everything unless it is given again. Here it is on screen, beside Send.
-  const mode = approvesAll(permissionMode) ? { permissionMode } : {}
-  return api.openSession({ resume: id, cwd: moveTo ?? cwd, moveHere: Boolean(moveTo), ...mode })
-}
-
-function Queue({ session, queued }: Omit<Props, 'onSent'>): ReactNode {
-  if (!queued.length) return null
-  return (
-    <section className="queue" aria-label={t.queued}>
-      {!isBusy(session) && (
-        <div className="row">
-          <small className="grow">{t.held}</small>
-          <Button onClick={() => attempt(api.runQueue({ session: session.id }))}>{t.runQueue}</Button>
-        </div>
-      )}
-      {queued.map(({ turnId, text, attachments }) => (
-        <div key={turnId} className="row">
-          <span className="badge">{t.queued}</span>
-          <span className="grow clip">{text || attachments?.[0]?.name}</span>
-          <IconButton
-            icon={X}
-            label={t.withdraw}
-            onClick={() => attempt(api.cancelTurn({ session: session.id, turnId }))}
-          />
-        </div>
-      ))}
-    </section>
-  )
-}
+const COMMANDS = [{ value: 'compact', detail: t.compactDetail }]
 
 /** What stands below a conversation: the queue and the composer or, for an import, the offer to continue it. */
-export function SessionDock({ session, queued, onSent }: Props): ReactNode {
+export function SessionDock({ session, configuredModel, transcript, onSent }: Props): ReactNode {
   const { id, cwd, status } = session
-  const configured = useLoaded(useCallback(() => api.getProject({ cwd }), [cwd])).value?.model
   const opening = useAction()
   const [continued, setContinued] = useState(Boolean(history.state?.continuing))
-  const moveTo = useRef<string>(undefined)
-  const move = (folder: string): void => {
-    moveTo.current = folder
-  }
-  const stop = isBusy(session) ? () => attempt(api.cancelTurn({ session: id })) : undefined
+  const working = useOnline() && isBusy(session)
+  const stop = working ? () => stopTurn(id, transcript) : undefined
 
   if (session.freshOnly) {
     return (
-      <Notice level="warning" text={`${t.freshOnly}\n${session.freshOnly}`}>
-        <Button onClick={stop ?? (() => navigate('/'))}>{stop ? t.stop : t.newSession}</Button>
+      <Notice level="warning" text={`${t.freshOnly}\n${wordReason(session.freshOnly)}`}>
+        <Button onClick={stop ?? (() => navigate(startPath(session.project)))}>{stop ? t.stop : t.newSession}</Button>
       </Notice>
     )
   }
   if (session.imported && status === 'dormant' && !continued) {
-    const carryOn = async (): Promise<void> => setContinued(await opening.run(() => resume(session, moveTo.current)))
+    const carryOn = async (moveTo?: string): Promise<void> =>
+      setContinued(await opening.run(() => confirmShown(session, moveTo)))
     return (
       <>
-        <Recovery problem={opening.problem} cwd={cwd} onRetry={carryOn} onMove={move} />
+        <Recovery problem={opening.problem} cwd={cwd} movable onRetry={carryOn} onDismiss={opening.dismiss} />
         <Notice level="info" text={t.importedBody}>
-          <Button look="primary" disabled={opening.busy} onClick={carryOn}>
+          <Button look="primary" disabled={opening.busy} onClick={() => carryOn()}>
             {t.continue}
           </Button>
         </Notice>
@@ -80,28 +53,48 @@ export function SessionDock({ session, queued, onSent }: Props): ReactNode {
     )
   }
 
-  const send = async (prompt: Prompt): Promise<void> => {
-    if (status === 'dormant') await resume(session, moveTo.current)
-    await api.sendPrompt({ session: id, ...prompt })
+  const [asking] = transcript.requests.values()
+  const purposes: Record<string, Purpose> = { approval: 'deny', question: 'answer' }
+  const purpose = working ? (purposes[asking?.request.kind ?? ''] ?? 'steer') : 'send'
+  const send = async (prompt: Prompt, { queue, moveTo }: Sending): Promise<'text only' | undefined> => {
+    const { text } = prompt
+    if (asking && !queue && text.trim() && (purpose === 'deny' || purpose === 'answer')) {
+      const counted = await answerRequest(id, asking.requestId, purpose === 'deny' ? denial(text) : { text })
+      if (!counted) throw refusal(t.notSent)
+      onSent()
+      return 'text only'
+    }
+    await confirmShown(session, moveTo)
+    const command = parseCommand(text)
+    const compacting = command?.name === 'compact'
+    if (compacting) await api.compactSession({ session: id, focus: command.argument || undefined })
+    else await api.sendPrompt({ session: id, ...prompt, steer: !queue })
     onSent()
+    return compacting ? 'text only' : undefined
   }
-  const update = (change: SessionOptions): void => attempt(api.updateSession({ session: id, ...change }))
+  const update = (change: Omit<Input<'updateSession'>, 'session'>): void =>
+    attempt(api.updateSession({ session: id, ...change }).then(refresh))
   return (
     <>
-      <Queue session={session} queued={queued} />
+      <Queue session={session} queued={[...transcript.queued.values()]} />
       <Composer
-        owner={id}
+        draft={draftOf(id)}
         cwd={cwd}
+        purpose={purpose}
+        movable
+        commands={COMMANDS}
         onSend={send}
-        onMove={move}
         onStartTyping={() => status === 'dormant' && warmUp({ cwd, session: id })}
         onStop={stop}
       >
         <ModePicker value={session.permissionMode} onChange={(permissionMode) => update({ permissionMode })} />
         <ModelPicker
-          value={session.model ?? configured ?? ''}
-          first={configured}
+          cwd={cwd}
+          value={session.model ?? ''}
+          configured={configuredModel}
+          effort={session.effort}
           onChange={(model) => update({ model })}
+          onEffort={(effort) => update({ effort })}
         />
       </Composer>
     </>

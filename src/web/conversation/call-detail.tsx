@@ -15,13 +15,18 @@ export const TOOL_ICONS = {
   other: Wrench,
 }
 
-/** All that a call would do: its diffs, else its commands or paths, else its raw input. */
+/** All that a call would do: its diffs, else its commands or paths, else its raw input. `whole` folds nothing. */
 export function CallDetail({ call, cwd, whole }: { call: ToolCall; cwd: string; whole?: boolean }): ReactNode {
   const { diffs = [], subjects, kind } = call
   if (diffs.length) {
     const labelled = whole || diffs.length > 1
     return diffs.map((diff, index) => (
-      <Diff key={index} diff={diff} whole={whole} label={labelled ? relativeTo(cwd, diff.path) : undefined} />
+      <Diff
+        key={index}
+        diff={diff}
+        limit={whole ? Number.POSITIVE_INFINITY : undefined}
+        label={labelled ? relativeTo(cwd, diff.path) : undefined}
+      />
     ))
   }
   if (kind === 'execute' && subjects.length) {

@@ -1,19 +1,39 @@
-import { memo, type ReactNode } from 'react'
+import { Fragment, memo, type ReactNode } from 'react'
 import type { FileDiff } from '../../protocol/events.js'
 import { Code } from './code.js'
 import { Folded } from './folded.js'
-import { readPatch } from './patch.js'
+import { type PatchLine, readPatch } from './patch.js'
 
 const SIGNS = { added: '+', removed: '−', same: '', gap: '⋯' }
-const FOLDED_LINES = 24
 const COLOURED_LINES = 1000
 
-/** `whole` is for an approval, which hides nothing. */
-type Props = { diff: FileDiff; label?: string; whole?: boolean }
+type Props = {
+  diff: FileDiff
+  label?: string
+  /** The lines past this many are folded. */
+  limit?: number
+  /** Draws a line's number, and what stands below the line. */
+  annotate?: (line: PatchLine) => { number: ReactNode; below: ReactNode }
+}
 
-export const Diff = memo(function Diff({ diff, label, whole }: Props): ReactNode {
-  const lines = readPatch(diff.patch)
+export const Diff = memo(function Diff({ diff, label, limit = 24, annotate }: Props): ReactNode {
   const extension = /\.(\w+)$/.exec(diff.path)?.[1]
+  const draw = (line: PatchLine, index: number): ReactNode => {
+    const { kind, text } = line
+    const { number, below } = annotate && kind !== 'gap' ? annotate(line) : { number: line.number, below: null }
+    return (
+      <Fragment key={index}>
+        <div className={`diff-line ${kind}`}>
+          <span className="number">{number}</span>
+          <span className="sign">{SIGNS[kind]}</span>
+          <code>
+            <Code text={text} language={kind !== 'gap' && index < COLOURED_LINES ? extension : ''} />
+          </code>
+        </div>
+        {below}
+      </Fragment>
+    )
+  }
   return (
     <div>
       {label && (
@@ -21,31 +41,28 @@ export const Diff = memo(function Diff({ diff, label, whole }: Props): ReactNode
           <span className="grow">
             <Code text={label} />
           </span>
-          <DiffCount diffs={[diff]} />
+          <DiffCount {...totalsOf([diff])} />
         </p>
       )}
-      <Folded lines={lines} limit={whole ? lines.length : FOLDED_LINES}>
-        {(shown) =>
-          shown.map(({ kind, text, number }, index) => (
-            <div key={index} className={`diff-line ${kind}`}>
-              <span className="number">{number}</span>
-              <span className="sign">{SIGNS[kind]}</span>
-              <code>
-                <Code text={text} language={kind !== 'gap' && index < COLOURED_LINES ? extension : ''} />
-              </code>
-            </div>
-          ))
-        }
+      <Folded lines={readPatch(diff.patch)} limit={limit}>
+        {(shown) => shown.map(draw)}
       </Folded>
     </div>
   )
 })
 
-export function DiffCount({ diffs }: { diffs: FileDiff[] }): ReactNode {
-  const count = (sign: RegExp): number => diffs.reduce((sum, { patch }) => sum + (patch.match(sign)?.length ?? 0), 0)
+type Totals = { added: number; removed: number }
+
+export function totalsOf(changes: (FileDiff | Totals)[]): Totals {
+  const count = (field: keyof Totals, sign: RegExp): number =>
+    changes.reduce((sum, each) => sum + ('added' in each ? each[field] : (each.patch.match(sign)?.length ?? 0)), 0)
+  return { added: count('added', /^\+/gm), removed: count('removed', /^-/gm) }
+}
+
+export function DiffCount({ added, removed }: Totals): ReactNode {
   return (
     <span className="diff-count">
-      <span className="good">+{count(/^\+/gm)}</span> <span className="bad">−{count(/^-/gm)}</span>
+      <span className="good">+{added}</span> <span className="bad">−{removed}</span>
     </span>
   )
 }

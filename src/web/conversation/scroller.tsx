@@ -9,16 +9,19 @@ type Props = {
   firstKey: unknown
   /** A change brings the end back into view. */
   endKey: unknown
+  startsAtEnd: boolean
   onNearTop: () => void
+  /** Present while later items are left out. It puts them in. */
+  onLatest?: () => void
   children: ReactNode
 }
 
 const isAtEnd = (box: Element): boolean => box.scrollHeight - box.scrollTop - box.clientHeight < 2
 
 /** Follows the end of its content until the reader scrolls up, and holds their place when a page is added above. */
-export function Scroller({ firstKey, endKey, onNearTop, children }: Props): ReactNode {
+export function Scroller({ firstKey, endKey, startsAtEnd, onNearTop, onLatest, children }: Props): ReactNode {
   const viewport = useRef<HTMLElement>(null)
-  const place = useRef({ following: true, top: 0, fromEnd: 0 }).current
+  const place = useRef({ following: startsAtEnd, top: 0, fromEnd: 0, firstKey, endKey }).current
   const [away, setAway] = useState(false)
   const box = (): HTMLElement => viewport.current as HTMLElement
   const note = (): void => {
@@ -38,9 +41,10 @@ export function Scroller({ firstKey, endKey, onNearTop, children }: Props): Reac
     return () => observer.disconnect()
   }, [])
   useLayoutEffect(() => {
-    box().scrollTop = box().scrollHeight - place.fromEnd
-  }, [firstKey])
-  useLayoutEffect(() => follow(true), [endKey])
+    if (firstKey !== place.firstKey) box().scrollTop = box().scrollHeight - place.fromEnd
+    follow(place.following || endKey !== place.endKey)
+    Object.assign(place, { firstKey, endKey })
+  }, [firstKey, endKey])
 
   const onScroll = (): void => {
     const wentUp = box().scrollTop < place.top
@@ -63,8 +67,17 @@ export function Scroller({ firstKey, endKey, onNearTop, children }: Props): Reac
       >
         <div className="column items">{children}</div>
       </ScrollRegion>
-      {away && (
-        <IconButton look="plain" className="to-latest" icon={ArrowDown} label={t.latest} onClick={() => follow(true)} />
+      {(away || onLatest) && (
+        <IconButton
+          look="plain"
+          className="to-latest"
+          icon={ArrowDown}
+          label={t.latest}
+          onClick={() => {
+            onLatest?.()
+            follow(true)
+          }}
+        />
       )}
     </div>
   )

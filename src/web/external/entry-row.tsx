@@ -5,7 +5,9 @@ import { formatBytes } from '../../protocol/limits.js'
 import { navigate, sessionPath } from '../state/route.js'
 import { formatWhen } from '../text/format.js'
 import { t } from '../text/language.js'
+import { wordProblem } from '../text/server-words.js'
 import { Button } from '../ui/buttons.js'
+import { Original } from '../ui/messages.js'
 import { stateOf } from './filter.js'
 
 type ActionProps = { entry: HistoryEntry; busy: boolean; look?: 'primary'; onImport: () => void }
@@ -35,6 +37,7 @@ export function EntryRow({ entry, depth, selected, onSelect, onPreview, children
   const { nativeSessionId, sizeBytes, problem } = entry
   const title = entry.title || nativeSessionId
   const state = stateOf(entry)
+  const why = problem && wordProblem(problem, t.server)
   const facts = [
     entry.parentNativeSessionId && t.subAgent,
     formatWhen(entry.updatedAt),
@@ -62,11 +65,8 @@ export function EntryRow({ entry, depth, selected, onSelect, onPreview, children
             </span>
           )}
         </small>
-        {problem && (
-          <small className="bad reason">
-            {problem.message} {problem.hint}
-          </small>
-        )}
+        {why && <small className="bad reason">{why.text}</small>}
+        <Original text={why?.original} />
       </div>
       {children}
     </div>

@@ -1,48 +1,42 @@
 import { Folder } from 'lucide-react'
 import { type ReactElement, type ReactNode, useMemo, useState } from 'react'
 import { VList } from 'virtua'
-import type { HistoryEntry, HistorySource, ImportUpdate } from '../../protocol/history.js'
-import { api } from '../state/api.js'
-import { useAction } from '../state/requests.js'
+import type { HistoryEntry, HistorySource } from '../../protocol/history.js'
+import { useStore } from '../state/store.js'
 import { baseName } from '../text/format.js'
 import { t } from '../text/language.js'
 import { Button } from '../ui/buttons.js'
 import { toggled } from '../ui/collections.js'
-import { ProblemNotice } from '../ui/messages.js'
 import { EntryAction, EntryRow } from './entry-row.js'
 import { type Filter, matching, type Row, stateOf, toRows } from './filter.js'
 import { FilterBar } from './filter-bar.js'
 import { ImportReport } from './import-report.js'
+import { importRun, runImport } from './import-run.js'
 import { Preview } from './preview.js'
 
-type Props = { entries: HistoryEntry[]; source: HistorySource; onImported: () => void }
+type Props = { entries: HistoryEntry[]; source: HistorySource }
 
-export function HistoryBrowser({ entries, source, onImported }: Props): ReactNode {
+export function HistoryBrowser({ entries, source }: Props): ReactNode {
   const [filter, setFilter] = useState<Filter>({ query: '', folder: '', state: 'all', subAgents: true })
   const [selected, setSelected] = useState<ReadonlySet<string>>(new Set())
   const [previewId, setPreviewId] = useState<string>()
-  const [update, setUpdate] = useState<ImportUpdate>()
-  const importing = useAction()
+  const run = useStore(importRun)
+  const busy = run?.type === 'progress'
 
   const folders = useMemo(() => [...new Set(entries.map((entry) => entry.cwd))], [entries])
   const shown = useMemo(() => matching(entries, filter), [entries, filter])
   const rows = useMemo(() => toRows(shown), [shown])
   const fresh = shown.filter((entry) => stateOf(entry) === 'new').map((entry) => entry.nativeSessionId)
-  const chosen = [...selected]
+  const chosen = fresh.filter((id) => selected.has(id))
   const previewed = entries.find((entry) => entry.nativeSessionId === previewId)
 
-  const runImport = async (nativeSessionIds: string[]): Promise<void> => {
-    setUpdate({ type: 'progress', done: 0, total: nativeSessionIds.length })
-    const finished = await importing.run(async () => {
-      for await (const next of api.importHistory({ ...source, nativeSessionIds })) setUpdate(next)
-    })
-    if (!finished) setUpdate(undefined)
+  const bring = async (nativeSessionIds: string[]): Promise<void> => {
+    await runImport({ ...source, nativeSessionIds })
     setPreviewId(undefined)
     setSelected(new Set())
-    onImported()
   }
   const actionFor = (entry: HistoryEntry, look?: 'primary'): ReactNode => (
-    <EntryAction entry={entry} look={look} busy={importing.busy} onImport={() => runImport([entry.nativeSessionId])} />
+    <EntryAction entry={entry} look={look} busy={busy} onImport={() => bring([entry.nativeSessionId])} />
   )
   const draw = (row: Row): ReactElement => {
     if ('folder' in row) {
@@ -72,13 +66,12 @@ export function HistoryBrowser({ entries, source, onImported }: Props): ReactNod
     <>
       <div className="row wrap">
         <p className="muted intro">{t.externalBody}</p>
-        <Button look="primary" disabled={importing.busy || !wanted.length} onClick={() => runImport(wanted)}>
+        <Button look="primary" disabled={busy || !wanted.length} onClick={() => bring(wanted)}>
           {chosen.length ? t.importSelected(chosen.length) : t.importAll(fresh.length)}
         </Button>
       </div>
       <FilterBar filter={filter} folders={folders} onChange={setFilter} />
-      <ProblemNotice problem={importing.problem} />
-      {update && <ImportReport update={update} />}
+      {run && <ImportReport update={run} />}
       {rows.length ? (
         <VList className="entries" data={rows}>
           {draw}

@@ -1,11 +1,13 @@
 import type { ReactNode } from 'react'
-import type { ImportUpdate } from '../../protocol/history.js'
 import { t } from '../text/language.js'
-import { Notice } from '../ui/messages.js'
+import { wordProblem } from '../text/server-words.js'
+import { Notice, ProblemNotice } from '../ui/messages.js'
+import type { ImportState } from './import-run.js'
 
 const LISTED = 5
 
-export function ImportReport({ update }: { update: ImportUpdate }): ReactNode {
+export function ImportReport({ update }: { update: ImportState }): ReactNode {
+  if (update.type === 'failure') return <ProblemNotice problem={update.problem} />
   if (update.type === 'progress') {
     return (
       <label className="row muted">
@@ -17,7 +19,7 @@ export function ImportReport({ update }: { update: ImportUpdate }): ReactNode {
   const failed = update.result.skipped.filter(({ problem }) => problem.code !== 'already_imported')
   const reasons = failed
     .slice(0, LISTED)
-    .map(({ nativeSessionId, problem }) => `${nativeSessionId}: ${problem.message}`)
+    .map(({ nativeSessionId, problem }) => `${nativeSessionId}: ${wordProblem(problem, t.server).text}`)
   const lines = [
     t.importedCount(update.result.imported.length),
     ...(failed.length ? [t.skippedCount(failed.length), ...reasons] : []),

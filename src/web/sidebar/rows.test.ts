@@ -18,7 +18,8 @@ test('waiting sessions lead, children follow their parents, and no odd link hide
     session('loop', '/a', 2, { parentId: 'loop' }),
     session('folded', '/b', 6),
     session('asking', '/b', 1, { status: 'waiting' }),
+    session('helper', '/elsewhere', 7, { parentId: 'asking' }),
   ]
   const rows = listRows(sessions, new Set(['/b'])).map((row) => '>'.repeat(row.depth ?? 0) + row.key)
-  expect(rows).toEqual(['waiting', 'asking', '/b', '/a', 'orphan', 'parent', '>child', 'loop'])
+  expect(rows).toEqual(['waiting', 'asking', '>helper', '/b', '/a', 'orphan', 'parent', '>child', 'loop'])
 })

@@ -1,89 +1,93 @@
-import { ChevronRight, CornerDownRight } from 'lucide-react'
-import { type ReactElement, type ReactNode, useCallback, useMemo, useState } from 'react'
+import { ChevronRight } from 'lucide-react'
+import { type ReactElement, type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react'
 import { VList } from 'virtua'
-import type { SessionStatus } from '../../protocol/values.js'
 import { api, pause } from '../state/api.js'
 import { useLoaded } from '../state/requests.js'
-import { path, sessionPath } from '../state/route.js'
 import { connection, sessions } from '../state/session-list.js'
-import { useStore } from '../state/store.js'
-import { baseName, formatWhen, titleOf } from '../text/format.js'
+import { preference, useStore } from '../state/store.js'
+import { distinctNames } from '../text/folder-names.js'
 import { t } from '../text/language.js'
-import { Link } from '../ui/buttons.js'
+import { Button } from '../ui/buttons.js'
 import { toggled } from '../ui/collections.js'
-import { Loading, ProblemNotice, Spinner } from '../ui/messages.js'
+import { Loading, ProblemNotice } from '../ui/messages.js'
 import { listRows, type Row, searchRows } from './rows.js'
+import { SessionRow } from './session-row.js'
 
-function StatusMark({ status }: { status: SessionStatus }): ReactNode {
-  const still = status === 'dormant' || status === 'idle' || status === 'waiting'
-  return (
-    <span className={`status-mark ${status}`} role="img" aria-label={t.status[status]} title={t.status[status]}>
-      {still ? <span className="dot" /> : <Spinner />}
-    </span>
-  )
-}
+const PAGE_HITS = 200
+/** One project a line. */
+const closedProjects = preference<string>('closed-projects', '')
 
-function SessionRow({ row: { session, depth, snippet } }: { row: Row & { type: 'session' } }): ReactNode {
-  const href = sessionPath(session.id)
-  const current = useStore(path) === href
-  return (
-    <Link href={href} className="session-row" aria-current={current ? 'page' : undefined} title={titleOf(session)}>
-      {depth > 0 && (
-        <CornerDownRight role="img" aria-label={t.subAgent} style={{ marginLeft: Math.min(depth, 4) * 12 }} />
-      )}
-      <StatusMark status={session.status} />
-      <span className="grow">
-        <span className="clip">{titleOf(session)}</span>
-        {snippet && <small className="snippet">{snippet}</small>}
-      </span>
-      <small className="clip when">
-        {session.status === 'waiting' ? baseName(session.project) : formatWhen(session.updatedAt)}
-      </small>
-    </Link>
+/** Searches again as sessions change, at most once a second. */
+function useHits(query: string) {
+  const [more, setMore] = useState({ query, limit: PAGE_HITS })
+  const limit = more.query === query ? more.limit : PAGE_HITS
+  const wanted = useRef(limit)
+  wanted.current = limit
+  const load = useCallback(
+    async (signal: AbortSignal) =>
+      query ? pause(150).then(() => api.search({ text: query, limit: wanted.current + 1 }, signal)) : [],
+    [query],
   )
+  const hits = useLoaded(load, limit)
+  const { reload } = hits
+  useEffect(() => {
+    if (!query) return
+    let searched = sessions.value
+    const timer = setInterval(() => {
+      if (searched !== sessions.value) reload()
+      searched = sessions.value
+    }, 1000)
+    return () => clearInterval(timer)
+  }, [query, reload])
+  return { ...hits, limit, showMore: () => setMore({ query, limit: limit + PAGE_HITS }) }
 }
 
 export function SessionList({ query }: { query: string }): ReactNode {
   const all = useStore(sessions)
   const connecting = useStore(connection) === 'connecting'
-  const [closed, setClosed] = useState<ReadonlySet<string>>(new Set())
-  const hits = useLoaded(
-    useCallback(
-      async (signal: AbortSignal) =>
-        query ? pause(150).then(() => api.search({ text: query, limit: 200 }, signal)) : [],
-      [query],
-    ),
-  )
+  const closedText = useStore(closedProjects)
+  const closed = useMemo(() => new Set(closedText.split('\n').filter(Boolean)), [closedText])
+  const hits = useHits(query)
+  const names = useMemo(() => distinctNames([...all.values()].map(({ project }) => project)), [all])
   const rows = useMemo(
-    () => (query ? searchRows(all.values(), query, hits.value ?? []) : listRows(all.values(), closed)),
-    [all, closed, query, hits.value],
+    () => (query ? searchRows(all.values(), query, hits.value ?? [], hits.limit) : listRows(all.values(), closed)),
+    [all, closed, query, hits.value, hits.limit],
   )
 
   const draw = (row: Row): ReactElement => {
-    if (row.type === 'session') return <SessionRow key={row.key} row={row} />
-    if (row.type === 'waiting') {
-      return (
-        <p key={row.key} className="section-row waiting">
-          <span className="grow">{t.status.waiting}</span> <span className="count">{row.count}</span>
-        </p>
-      )
+    switch (row.type) {
+      case 'session':
+        return <SessionRow key={row.key} row={row} query={query} projectName={names.get(row.session.project)} />
+      case 'more':
+        return (
+          <Button key={row.key} look="quiet" className="more-hits" onClick={hits.showMore}>
+            {t.moreHits}
+          </Button>
+        )
+      case 'waiting':
+        return (
+          <p key={row.key} className="section-row waiting">
+            <span className="grow">{t.status.waiting}</span> <span className="count">{row.count}</span>
+          </p>
+        )
+      case 'project':
+        return (
+          <button
+            key={row.key}
+            type="button"
+            className="section-row"
+            title={row.project}
+            aria-expanded={row.open}
+            onClick={() => closedProjects.set([...toggled(closed, row.project)].join('\n'))}
+          >
+            <ChevronRight className="chevron" />
+            <span className="grow clip">{names.get(row.project)}</span> <span className="count">{row.count}</span>
+          </button>
+        )
     }
-    const { project } = row
-    return (
-      <button
-        key={row.key}
-        type="button"
-        className="section-row"
-        title={project}
-        aria-expanded={row.open}
-        onClick={() => setClosed(toggled(closed, project))}
-      >
-        <ChevronRight className="chevron" />
-        <span className="grow clip">{baseName(project)}</span> <span className="count">{row.count}</span>
-      </button>
-    )
   }
 
+  if (hits.problem) return <ProblemNotice problem={hits.problem} />
   if (rows.length) {
     return (
       <VList className="session-list" data={rows}>
@@ -91,7 +95,6 @@ export function SessionList({ query }: { query: string }): ReactNode {
       </VList>
     )
   }
-  if (hits.problem) return <ProblemNotice problem={hits.problem} />
   if (connecting || (query && !hits.value)) return <Loading />
   return <p className="list-note">{query ? t.noMatches : t.noSessions}</p>
 }

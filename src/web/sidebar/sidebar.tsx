@@ -1,8 +1,9 @@
 import { History, SquarePen } from 'lucide-react'
 import { type ReactNode, useDeferredValue, useState } from 'react'
 import icon from '../icon.svg'
-import { EXTERNAL_PATH, path } from '../state/route.js'
-import { useStore } from '../state/store.js'
+import { EXTERNAL_PATH, type Route, startPath, useRoute } from '../state/route.js'
+import { useSession } from '../state/session-list.js'
+import { launchFolder } from '../state/tab.js'
 import { t } from '../text/language.js'
 import { Link } from '../ui/buttons.js'
 import { SearchField } from '../ui/search-field.js'
@@ -11,8 +12,13 @@ import { SettingsMenu } from './settings-menu.js'
 
 export function Sidebar(): ReactNode {
   const [query, setQuery] = useState('')
-  const here = useStore(path)
-  const place = (href: string) => ({ href, className: 'nav-row', 'aria-current': here === href && ('page' as const) })
+  const route = useRoute()
+  const open = useSession(route.page === 'session' ? route.id : '')
+  const folder = (route.page === 'start' ? route.folder : open?.project) || launchFolder.value
+  const place = (page: Route['page']) => ({
+    className: 'nav-row',
+    'aria-current': route.page === page && ('page' as const),
+  })
   return (
     <nav className="sidebar" aria-label={t.sessions}>
       <div className="brand">
@@ -20,10 +26,10 @@ export function Sidebar(): ReactNode {
         <span className="grow">oneworks</span>
         <SettingsMenu />
       </div>
-      <Link {...place('/')}>
+      <Link href={startPath(folder)} {...place('start')}>
         <SquarePen /> {t.newSession}
       </Link>
-      <Link {...place(EXTERNAL_PATH)}>
+      <Link href={EXTERNAL_PATH} {...place('external')}>
         <History /> {t.external}
       </Link>
       <SearchField label={t.search} value={query} onChange={setQuery} />

@@ -1,11 +1,13 @@
-import { KeyRound, LogIn, type LucideIcon, Play } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { KeyRound, LogIn, Play } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
 import { api } from '../state/api.js'
 import { useAction } from '../state/requests.js'
 import { showSession } from '../state/session-list.js'
 import { t } from '../text/language.js'
 import { Button } from '../ui/buttons.js'
-import { ProblemNotice, Sentence, Spinner } from '../ui/messages.js'
+import { ProblemNotice, Spinner } from '../ui/messages.js'
+import { ProviderDialog } from './provider-dialog.js'
+import { Way } from './way.js'
 
 async function runDemo(): Promise<void> {
   const { session, prompts } = await api.openDemo({})
@@ -13,28 +15,10 @@ async function runDemo(): Promise<void> {
   showSession(session)
 }
 
-type WayProps = { icon: LucideIcon; title: string; text: string; children?: ReactNode }
-
-function Way({ icon: Icon, title, text, children }: WayProps): ReactNode {
-  return (
-    <li>
-      <span className="emblem">
-        <Icon />
-      </span>
-      <div className="grow">
-        <h3>{title}</h3>
-        <p className="muted">
-          <Sentence text={text} />
-        </p>
-      </div>
-      {children}
-    </li>
-  )
-}
-
 /** The first run, before any provider is chosen. */
-export function Welcome({ onCheck }: { onCheck: () => void }): ReactNode {
+export function Welcome({ cwd, onConfigured }: { cwd: string; onConfigured: () => void }): ReactNode {
   const demo = useAction()
+  const [choosing, setChoosing] = useState(false)
   return (
     <>
       <h2>{t.welcome}</h2>
@@ -46,11 +30,12 @@ export function Welcome({ onCheck }: { onCheck: () => void }): ReactNode {
           </Button>
         </Way>
         <Way icon={KeyRound} title={t.keyTitle} text={t.keyBody}>
-          <Button onClick={onCheck}>{t.checkAgain}</Button>
+          <Button onClick={() => setChoosing(true)}>{t.chooseProvider}</Button>
         </Way>
         <Way icon={LogIn} title={t.accountTitle} text={t.accountBody} />
       </ul>
       <ProblemNotice problem={demo.problem} />
+      {choosing && <ProviderDialog cwd={cwd} onSaved={onConfigured} onClose={() => setChoosing(false)} />}
     </>
   )
 }

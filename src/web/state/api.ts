@@ -1,20 +1,18 @@
 import { createApi, type Input, type Send, serverLost } from '../../protocol/api.js'
 import { OneworksError } from '../../protocol/errors.js'
-import { preference } from './store.js'
-
-/** The folder in which `oneworks web` last ran. */
-export const launchFolder = preference<string>('folder', '')
+import { redirect } from './route.js'
+import { setLaunchFolder } from './tab.js'
 
 /** Trades the one-time code in the address for a token. A used code leaves an earlier token in place. */
 export async function redeemCode(): Promise<void> {
   const code = new URLSearchParams(location.hash.slice(1)).get('code')
   if (!code) return
-  history.replaceState(null, '', location.pathname)
+  redirect(location.pathname)
   const response = await fetch('/auth/token', { method: 'POST', body: JSON.stringify({ code }) }).catch(() => null)
   if (!response?.ok) return
   const granted: { token: string; cwd: string } = await response.json()
   localStorage.setItem('token', granted.token)
-  launchFolder.set(granted.cwd)
+  setLaunchFolder(granted.cwd)
 }
 
 async function sha256(text: string): Promise<string> {

@@ -1,7 +1,8 @@
 import type { Session } from '../../protocol/values.js'
 import { titleOf } from '../text/format.js'
 import { t } from '../text/language.js'
-import { navigate, path, sessionIdIn, sessionPath } from './route.js'
+import { refusal } from '../text/problems.js'
+import { address, navigate, routeOf, sessionPath } from './route.js'
 import { sessions } from './session-list.js'
 import { preference } from './store.js'
 
@@ -10,7 +11,7 @@ export const notifications = preference<'on' | 'off'>('notifications', 'off')
 export async function setNotifications(wanted: boolean): Promise<void> {
   const allowed = wanted && (await Notification.requestPermission()) === 'granted'
   notifications.set(allowed ? 'on' : 'off')
-  if (wanted && !allowed) throw new Error(t.notificationsBlocked)
+  if (wanted && !allowed) throw refusal(t.notificationsBlocked)
 }
 
 function notify(session: Session): void {
@@ -26,8 +27,12 @@ function notify(session: Session): void {
 export function watchAttention(): void {
   let known = new Set<string>()
   const update = (): void => {
-    const waiting = [...sessions.value.values()].filter((session) => session.status === 'waiting')
-    const open = sessions.value.get(sessionIdIn(path.value) ?? '')
+    const all = sessions.value
+    // A sub-agent's request is its parent's too, and counts once.
+    const waits = (id: string | null): boolean => all.get(id ?? '')?.status === 'waiting'
+    const waiting = [...all.values()].filter(({ id, parentId }) => waits(id) && !waits(parentId))
+    const route = routeOf(address.value)
+    const open = route.page === 'session' && all.get(route.id)
     const parts = [waiting.length && `(${waiting.length}) ${t.status.waiting}`, open && titleOf(open), 'oneworks']
     document.title = parts.filter(Boolean).join(' · ')
     const fresh = waiting.filter((session) => !known.has(session.id))
@@ -35,5 +40,5 @@ export function watchAttention(): void {
     if (notifications.value === 'on' && !document.hasFocus()) fresh.forEach(notify)
   }
   sessions.subscribe(update)
-  path.subscribe(update)
+  address.subscribe(update)
 }

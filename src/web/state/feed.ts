@@ -1,85 +1,76 @@
 import { toProblem } from '../../protocol/errors.js'
-import type { StoredEvent } from '../../protocol/events.js'
-import { Transcript } from '../../protocol/transcript.js'
+import type { Transcript } from '../../protocol/transcript.js'
 import type { Problem } from '../../protocol/values.js'
+import { SessionFeed } from '../../protocol/view/session-feed.js'
 import { api, pause } from './api.js'
 import { remember } from './session-list.js'
 import { Store } from './store.js'
 
-const PAGE_ITEMS = 50
+const LONG_PAGE_ITEMS = 1000
 /** With the list's watch, these leave one of the browser's six connections free for commands. */
 const STREAM_SLOTS = 4
 
 export type FeedState = { transcript?: Transcript; hasEarlier?: boolean; problem?: Problem }
 
-/** The newest page of one session's log, kept up to date across lost connections. */
+/** The end of one session's log, kept up to date across lost connections. */
 export class Feed extends Store<FeedState> {
-  #events: StoredEvent[] = []
-  #transcript = new Transcript()
-  #cursor: number | undefined
-  #earlier: number | null = null
+  #log: SessionFeed | undefined
   #frame = 0
 
-  constructor(private readonly session: string) {
+  /** With `from`, it reads back as far as the item that begins there. */
+  constructor(
+    private readonly session: string,
+    private readonly from = Number.POSITIVE_INFINITY,
+  ) {
     super({})
   }
 
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       try {
-        if (this.#cursor === undefined) await this.#open(signal)
+        const log = this.#log ?? (await this.#open(signal))
         if (document.hidden) await nextVisibilityChange(signal)
-        else await withStreamSlot((turn) => this.#follow(AbortSignal.any([signal, turn])))
+        else await withStreamSlot((turn) => this.#follow(log, AbortSignal.any([signal, turn])))
       } catch (error) {
         const problem = toProblem(error)
         if (problem.code === 'session_not_found') return this.set({ problem })
-        if (this.#cursor === undefined && problem.code !== 'server_lost') this.set({ problem })
+        if (!this.#log && problem.code !== 'server_lost') this.set({ problem })
         await pause(700)
       }
     }
   }
 
   async readEarlier(): Promise<void> {
-    const before = this.#earlier
-    if (before === null) return
-    const page = await api.readEvents({ session: this.session, before, limit: PAGE_ITEMS })
-    if (before === this.#earlier) this.#prepend(page.events, page.earlier)
-  }
-
-  async #open(signal: AbortSignal): Promise<void> {
-    const page = await api.readEvents({ session: this.session, limit: PAGE_ITEMS }, signal)
-    remember(page.session)
-    this.#cursor = page.cursor
-    this.#prepend(page.events, page.earlier)
-  }
-
-  #prepend(events: StoredEvent[], earlier: number | null): void {
-    this.#earlier = earlier
-    this.#events = events.concat(this.#events)
-    this.#transcript = new Transcript(this.#events)
+    await this.#log?.readEarlier()
     this.#publish()
   }
 
-  async #follow(signal: AbortSignal): Promise<void> {
-    const hidden = new AbortController()
-    const either = AbortSignal.any([signal, hidden.signal])
-    document.addEventListener('visibilitychange', () => hidden.abort(), { signal: either })
+  async #open(signal: AbortSignal): Promise<SessionFeed> {
+    const log = await SessionFeed.open(api, this.session, signal)
+    while (log.hasEarlier && (log.transcript.items[0]?.seq ?? 0) > this.from)
+      await log.readEarlier(LONG_PAGE_ITEMS, signal)
+    remember(log.session)
+    this.#log = log
+    this.#publish()
+    return log
+  }
+
+  async #follow(log: SessionFeed, signal: AbortSignal): Promise<void> {
+    const following = new AbortController()
+    const either = AbortSignal.any([signal, following.signal])
+    document.addEventListener('visibilitychange', () => following.abort(), { signal: either })
     try {
-      for await (const event of api.followEvents({ session: this.session, after: this.#cursor }, either)) {
-        this.#cursor = event.seq
-        this.#events.push(event)
-        this.#transcript.apply(event)
-        this.#frame ||= requestAnimationFrame(() => this.#publish())
-      }
+      for await (const _ of log.follow(either)) this.#frame ||= requestAnimationFrame(() => this.#publish())
       if (!either.aborted) await pause(700)
     } finally {
-      hidden.abort()
+      following.abort()
     }
   }
 
   #publish(): void {
     this.#frame = 0
-    this.set({ transcript: this.#transcript, hasEarlier: this.#earlier !== null })
+    const log = this.#log
+    if (log) this.set({ transcript: log.transcript, hasEarlier: log.hasEarlier })
   }
 }
 

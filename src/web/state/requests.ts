@@ -1,15 +1,31 @@
 import { useCallback, useEffect, useState } from 'react'
 import { toProblem } from '../../protocol/errors.js'
 import type { Problem } from '../../protocol/values.js'
-import { path } from './route.js'
+import { address } from './route.js'
+import { connection } from './session-list.js'
 import { Store } from './store.js'
 
-/** The latest failure of a command that has no place of its own to show one. */
-export const failure = new Store<Problem | null>(null)
-path.subscribe(() => failure.set(null))
+/** The latest outcome of a command that has no place of its own to show one. */
+export const toast = new Store<{ problem: Problem } | { level: 'info' | 'warning'; text: string } | null>(null)
+address.subscribe(() => toast.set(null))
 
+const isOutage = (problem?: Problem | null): boolean =>
+  /^(server_(lost|stopping)|unauthorized)$/.test(problem?.code ?? '')
+
+/** Calls `listener` whenever the server is back after an outage. Returns the way to stop. */
+function onReconnect(listener: () => void): () => void {
+  let previous = connection.value
+  return connection.subscribe(() => {
+    if (connection.value === 'online' && (previous === 'offline' || previous === 'locked')) listener()
+    previous = connection.value
+  })
+}
+onReconnect(() => toast.value && 'problem' in toast.value && isOutage(toast.value.problem) && toast.set(null))
+
+/** The last failure goes as the next command starts. */
 export function attempt(work: Promise<unknown>): void {
-  work.catch((error) => failure.set(toProblem(error)))
+  toast.set(null)
+  work.catch((error) => toast.set({ problem: toProblem(error) }))
 }
 
 export type Action = {
@@ -17,23 +33,31 @@ export type Action = {
   problem: Problem | null
   /** Never rejects; says whether the work succeeded. */
   run: (work: () => Promise<unknown>) => Promise<boolean>
+  dismiss: () => void
 }
 
 export function useAction(): Action {
-  const [state, setState] = useState<Omit<Action, 'run'>>({ busy: false, problem: null })
+  const [busy, setBusy] = useState(false)
+  const [problem, setProblem] = useState<Problem | null>(null)
+  useEffect(() => onReconnect(() => setProblem((shown) => (isOutage(shown) ? null : shown))), [])
   const run = useCallback(async (work: () => Promise<unknown>) => {
-    setState({ busy: true, problem: null })
-    const problem = await work().then(() => null, toProblem)
-    setState({ busy: false, problem })
-    return !problem
+    setBusy(true)
+    setProblem(null)
+    const outcome = await work().then(() => null, toProblem)
+    setBusy(false)
+    setProblem(outcome)
+    return !outcome
   }, [])
-  return { ...state, run }
+  return { busy, problem, run, dismiss: useCallback(() => setProblem(null), []) }
 }
 
 export type Loaded<T> = { value?: T; problem?: Problem; reload: () => void }
 
-/** Runs `load` whenever it changes, so wrap it in `useCallback`. A reload keeps the old value on screen. */
-export function useLoaded<T>(load: (signal: AbortSignal) => Promise<T>): Loaded<T> {
+/**
+ * Runs `load` whenever it changes, so wrap it in `useCallback`. It runs again after an outage and when `version`
+ * changes, with the old value kept on screen meanwhile.
+ */
+export function useLoaded<T>(load: (signal: AbortSignal) => Promise<T>, version?: unknown): Loaded<T> {
   const [result, setResult] = useState<{ of: unknown; value?: T; problem?: Problem }>()
   const [round, setRound] = useState(0)
   useEffect(() => {
@@ -45,7 +69,8 @@ export function useLoaded<T>(load: (signal: AbortSignal) => Promise<T>): Loaded<
       )
       .then((outcome) => stale.signal.aborted || setResult({ of: load, ...outcome }))
     return () => stale.abort()
-  }, [load, round])
+  }, [load, round, version])
   const reload = useCallback(() => setRound((count) => count + 1), [])
+  useEffect(() => onReconnect(reload), [reload])
   return { ...(result?.of === load ? result : {}), reload }
 }

@@ -4,7 +4,7 @@ import { toProblem } from '../../protocol/errors.js'
 import type { Session } from '../../protocol/values.js'
 import { api, pause } from './api.js'
 import { navigate, sessionPath } from './route.js'
-import { Store } from './store.js'
+import { Store, useStore } from './store.js'
 
 type Change = Output<'watchSessions'>
 type News = { type: 'begun' } | { type: 'change'; change: Change } | { type: 'lost'; code: string }
@@ -14,6 +14,8 @@ export const connection = new Store<'connecting' | 'online' | 'offline' | 'locke
 
 export const isBusy = ({ status }: Session): boolean => status !== 'idle' && status !== 'dormant'
 
+export const useOnline = (): boolean => useStore(connection) !== 'offline'
+
 export function useSession(id: string): Session | undefined {
   return useSyncExternalStore(sessions.subscribe, () => sessions.value.get(id))
 }
@@ -21,6 +23,14 @@ export function useSession(id: string): Session | undefined {
 /** Makes a session known ahead of the watch, without overwriting what the watch has said since. */
 export function remember(session: Session): void {
   if (!sessions.value.has(session.id)) apply([{ changed: [session], removed: [] }])
+}
+
+/** Takes a command's own account of a session, which may come before the watch's. */
+export function refresh(session: Session): void {
+  const known = sessions.value.get(session.id)
+  if (!known) return
+  const { name, model, effort, permissionMode, cwd, project } = session
+  apply([{ changed: [{ ...known, name, model, effort, permissionMode, cwd, project }], removed: [] }])
 }
 
 export function showSession(session: Session): void {

@@ -1,15 +1,13 @@
 import type { Session } from '../../protocol/values.js'
 import { language, t } from './language.js'
 
-const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 })
 const day = new Intl.DateTimeFormat(language.value, { month: 'short', day: 'numeric' })
 const month = new Intl.DateTimeFormat(language.value, { month: 'short', year: 'numeric' })
 const clock = new Intl.DateTimeFormat(language.value, { timeStyle: 'short' })
 
 export const titleOf = (session: Session): string => session.name || session.title || t.untitled
 export const baseName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path
-export const formatCount = (count: number): string => compact.format(count)
-export const formatCost = (usd: number): string => `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`
+export const formatTime = (time: Date): string => time.toLocaleTimeString(language.value)
 
 export function formatWhen(iso: string): string {
   const [then, now] = [new Date(iso), new Date()]

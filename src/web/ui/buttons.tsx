@@ -6,8 +6,16 @@ import { t } from '../text/language.js'
 
 type Look = 'plain' | 'primary' | 'danger' | 'quiet'
 
-export function Button({ look = 'plain', ...props }: ComponentProps<'button'> & { look?: Look }): ReactNode {
-  return <button type="button" {...props} className={`button ${look} ${props.className ?? ''}`} />
+/** Ignores the second half of a double click, which may land on another button that has just taken the same place. */
+export function Button({ look = 'plain', onClick, ...props }: ComponentProps<'button'> & { look?: Look }): ReactNode {
+  return (
+    <button
+      type="button"
+      {...props}
+      className={`button ${look} ${props.className ?? ''}`}
+      onClick={(event) => (event.detail < 2 ? onClick?.(event) : event.preventDefault())}
+    />
+  )
 }
 
 type IconButtonProps = ComponentProps<'button'> & { icon: LucideIcon; label: string; look?: Look }

@@ -1,11 +1,12 @@
 import { Dialog as Base } from '@base-ui/react/dialog'
-import { type ReactNode, useId, useState } from 'react'
+import { type ReactNode, useEffect } from 'react'
 import { useAction } from '../state/requests.js'
 import { t } from '../text/language.js'
 import { Button } from './buttons.js'
 import { ProblemNotice } from './messages.js'
 
-type DialogProps = { title: string; look?: 'small' | 'wide' | 'drawer'; onClose: () => void; children: ReactNode }
+type Look = 'small' | 'medium' | 'wide' | 'drawer'
+type DialogProps = { title: string; look?: Look; onClose: () => void; children: ReactNode }
 
 /** Open for as long as it is rendered. */
 export function Dialog({ title, look = 'small', onClose, children }: DialogProps): ReactNode {
@@ -25,63 +26,39 @@ export function Dialog({ title, look = 'small', onClose, children }: DialogProps
 type FormProps = {
   title: string
   confirm?: string
+  look?: Look
   danger?: boolean
+  /** Changes with the form's contents, and so clears an error that was about the old ones. */
+  version?: unknown
   onConfirm: () => unknown
   onClose: () => void
   children: ReactNode
 }
 
-/** Stays open, with the reason, if `onConfirm` fails. */
-export function FormDialog({ title, confirm = t.save, danger, onConfirm, onClose, children }: FormProps): ReactNode {
+/** Stays open if `onConfirm` gives false, or with the reason if it fails. */
+export function FormDialog(props: FormProps): ReactNode {
+  const { title, confirm = t.save, look, danger, version, onConfirm, onClose, children } = props
   const action = useAction()
+  useEffect(action.dismiss, [version])
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog title={title} look={look} onClose={onClose}>
       <form
         className="stack"
-        onSubmit={async (event) => {
+        onSubmit={(event) => {
           event.preventDefault()
-          if (await action.run(async () => onConfirm())) onClose()
+          void action.run(async () => (await onConfirm()) === false || onClose())
         }}
       >
         {children}
         <ProblemNotice problem={action.problem} />
         <div className="row end">
           <Button onClick={onClose}>{t.cancel}</Button>
-          <Button type="submit" look={danger ? 'danger' : 'primary'} disabled={action.busy}>
+          {/* New words make a new button, so that a second Enter meant for the old one does not press it. */}
+          <Button key={confirm} type="submit" look={danger ? 'danger' : 'primary'} disabled={action.busy}>
             {confirm}
           </Button>
         </div>
       </form>
     </Dialog>
-  )
-}
-
-type TextProps = {
-  title: string
-  label: string
-  initial: string
-  required?: boolean
-  onSave: (text: string) => unknown
-  onClose: () => void
-}
-
-export function TextDialog({ title, label, initial, required, onSave, onClose }: TextProps): ReactNode {
-  const [text, setText] = useState(initial)
-  const id = useId()
-  return (
-    <FormDialog title={title} onConfirm={() => onSave(text.trim())} onClose={onClose}>
-      <label htmlFor={id} className="muted">
-        {label}
-      </label>
-      <input
-        id={id}
-        className="field"
-        value={text}
-        required={required}
-        spellCheck={false}
-        onFocus={(event) => event.target.select()}
-        onChange={(event) => setText(event.target.value)}
-      />
-    </FormDialog>
   )
 }

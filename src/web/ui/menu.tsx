@@ -22,12 +22,16 @@ export function Menu({ trigger, side, align = 'start', children }: MenuProps): R
   )
 }
 
-type ItemProps = { icon: LucideIcon; label: string; danger?: boolean; onClick: () => void }
+type ItemProps = { icon: LucideIcon; label: string; detail?: string; danger?: boolean; onClick: () => void }
 
-export function MenuItem({ icon: Icon, label, danger, onClick }: ItemProps): ReactNode {
+export function MenuItem({ icon: Icon, label, detail, danger, onClick }: ItemProps): ReactNode {
   return (
     <Base.Item className={danger ? 'menu-item danger' : 'menu-item'} onClick={onClick}>
-      <Icon /> {label}
+      <Icon />
+      <span className="grow">
+        {label}
+        {detail && <small>{detail}</small>}
+      </span>
     </Base.Item>
   )
 }

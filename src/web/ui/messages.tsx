@@ -1,7 +1,8 @@
 import { CircleAlert, Info, LoaderCircle, type LucideIcon, TriangleAlert } from 'lucide-react'
-import { Component, type ReactNode } from 'react'
+import { Component, type ReactNode, Suspense, useState } from 'react'
 import type { Problem } from '../../protocol/values.js'
 import { t } from '../text/language.js'
+import { type Worded, wordProblem } from '../text/server-words.js'
 
 const ICONS = { info: Info, warning: TriangleAlert, error: CircleAlert }
 
@@ -10,16 +11,31 @@ export function Sentence({ text }: { text: string }): ReactNode {
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))
 }
 
-type NoticeProps = { level: keyof typeof ICONS; text: string; role?: 'alert' | 'status'; children?: ReactNode }
+type NoticeProps = Worded & { level: keyof typeof ICONS; role?: 'alert' | 'status'; children?: ReactNode }
 
-export function Notice({ level, text, role, children }: NoticeProps): ReactNode {
+/** The server's own words, for whoever needs the detail that a translation left out. */
+export function Original({ text }: { text?: string }): ReactNode {
+  const [open, setOpen] = useState(false)
+  if (!text) return null
+  return (
+    <details className="original" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{t.original}</summary>
+      {open && <p lang="en">{text}</p>}
+    </details>
+  )
+}
+
+export function Notice({ level, text, original, role, children }: NoticeProps): ReactNode {
   const Icon = ICONS[level]
   return (
     <div className={`notice ${level}`} role={role}>
       <Icon />
-      <p>
-        <Sentence text={text} />
-      </p>
+      <div className="words">
+        <p>
+          <Sentence text={text} />
+        </p>
+        <Original text={original} />
+      </div>
       {children}
     </div>
   )
@@ -28,7 +44,7 @@ export function Notice({ level, text, role, children }: NoticeProps): ReactNode 
 export function ProblemNotice({ problem, children }: { problem?: Problem | null; children?: ReactNode }): ReactNode {
   if (!problem) return null
   return (
-    <Notice level="error" role="alert" text={[problem.message, problem.hint].filter(Boolean).join('\n')}>
+    <Notice level="error" role="alert" {...wordProblem(problem, t.server)}>
       {children}
     </Notice>
   )
@@ -56,6 +72,15 @@ export function Empty({ icon: Icon, title, text, children }: EmptyProps): ReactN
       <p>{text}</p>
       {children}
     </div>
+  )
+}
+
+/** For a part whose code is fetched when it is first shown. That fails while the server is away or after an upgrade. */
+export function Deferred({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <Guard fallback={<Notice level="warning" role="alert" text={t.partMissing} />}>
+      <Suspense fallback={<Loading />}>{children}</Suspense>
+    </Guard>
   )
 }
 

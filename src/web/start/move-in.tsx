@@ -1,0 +1,79 @@
+import { PackageOpen } from 'lucide-react'
+import { type ReactNode, useCallback, useState } from 'react'
+import type { ConfigImport } from '../../protocol/values.js'
+import { api } from '../state/api.js'
+import { toast, useLoaded } from '../state/requests.js'
+import { t } from '../text/language.js'
+import { wordReason } from '../text/problems.js'
+import { Button } from '../ui/buttons.js'
+import { FormDialog } from '../ui/dialog.js'
+import { Notice, ProblemNotice } from '../ui/messages.js'
+import { ScrollRegion } from '../ui/scroll-region.js'
+import { Way } from './way.js'
+
+function Listing({ plan }: { plan: ConfigImport }): ReactNode {
+  const rows = [
+    ...plan.brought.map(({ kind, name, from }) => ({
+      name,
+      note: from,
+      badge: t.setUpKinds[kind] ?? kind,
+      look: 'idle',
+    })),
+    ...plan.left.map(({ name, reason }) => ({ name, note: wordReason(reason), badge: t.leftOut, look: '' })),
+  ]
+  return (
+    <ScrollRegion className="listing" label={t.files}>
+      {rows.map(({ name, note, badge, look }, index) => (
+        <div key={index} className="row">
+          <p className="grow">
+            <code>{name}</code> <span className="muted">{note}</span>
+          </p>
+          <span className={`badge ${look}`}>{badge}</span>
+        </div>
+      ))}
+    </ScrollRegion>
+  )
+}
+
+const usePlan = (cwd: string, withCode: boolean) =>
+  useLoaded(useCallback(() => api.importConfig({ cwd, from: 'cline', dryRun: true, withCode }), [cwd, withCode]))
+
+function MoveInDialog({ cwd, onDone, onClose }: { cwd: string; onDone: () => void; onClose: () => void }): ReactNode {
+  const [withCode, setWithCode] = useState(false)
+  const { value: plan, problem } = usePlan(cwd, withCode)
+  const bring = async (): Promise<void> => {
+    const { brought, variables } = await api.importConfig({ cwd, from: 'cline', withCode })
+    const text = [t.movedIn(brought.length), variables.length && t.exportThese(variables)].filter(Boolean).join('\n')
+    toast.set({ level: 'info', text })
+    onDone()
+  }
+  return (
+    <FormDialog title={t.moveInTitle} look="medium" confirm={t.import} onConfirm={bring} onClose={onClose}>
+      <ProblemNotice problem={problem} />
+      {plan && <Listing plan={plan} />}
+      {plan && plan.variables.length > 0 && <Notice level="info" text={t.exportThese(plan.variables)} />}
+      <label className="row">
+        <input type="checkbox" checked={withCode} onChange={(event) => setWithCode(event.target.checked)} />
+        {t.withCode}
+      </label>
+    </FormDialog>
+  )
+}
+
+/** Offers the rules, skills and servers of Cline's own set-up, if there is one. */
+export function MoveIn({ cwd }: { cwd: string }): ReactNode {
+  const { value: plan, reload } = usePlan(cwd, false)
+  const [open, setOpen] = useState(false)
+  return (
+    <>
+      {plan && plan.brought.length > 0 && (
+        <ul className="ways">
+          <Way icon={PackageOpen} title={t.moveInTitle} text={t.moveInBody(plan.brought.length)}>
+            <Button onClick={() => setOpen(true)}>{t.moveInReview}</Button>
+          </Way>
+        </ul>
+      )}
+      {open && <MoveInDialog cwd={cwd} onDone={reload} onClose={() => setOpen(false)} />}
+    </>
+  )
+}

@@ -1,0 +1,57 @@
+import type { Problem } from '../../protocol/values.js'
+
+/** How one language words what the server says, which is in English and written for a terminal. */
+export type Glossary = {
+  /** By code: what happened. */
+  causes: Record<string, string>
+  /** By code: what to do about it in the page. */
+  steps: Record<string, string>
+  /** For a code with no entry. Absent where the server's own words will do. */
+  unknown?: string
+  /** Whole sentences, in which `{1}` and `{2}` stand for the parts that vary. */
+  sentences?: [english: string, translated: string][]
+}
+
+/** `original` is there when `text` could not carry all that the server said. */
+export type Worded = { text: string; original?: string }
+
+/** The code of the page's own refusals, which are in its language already. */
+export const OWN_CODE = 'page'
+
+const FLAG = /(^|[\s(`])--?[a-zA-Z][a-z-]*\b/
+const lines = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join('\n')
+
+/** Marks each name as code, for `Sentence`. */
+export const code = (names: string[], between: string): string => names.map((name) => `\`${name}\``).join(between)
+
+export function wordProblem({ code, message, hint = '' }: Problem, glossary: Glossary): Worded {
+  if (code === OWN_CODE) return { text: message }
+  // Only a validator's refusal points at the API's description.
+  if (hint.includes('/api/openapi.json')) return { text: glossary.causes.invalid_input as string }
+  const [cause, step] = [glossary.causes[code], glossary.steps[code]]
+  const sentences = hint.split(/(?<=\.) /)
+  const usableHint = step ? '' : sentences.filter((sentence) => !FLAG.test(sentence)).join(' ')
+  if (!glossary.unknown) return { text: lines(cause ?? message, step ?? usableHint) }
+  const translated = translate(message, glossary)
+  const original = lines(translated ? '' : message, usableHint)
+  return { text: lines(translated ?? cause ?? glossary.unknown, step), ...(original && { original }) }
+}
+
+/** Undefined unless every sentence of `text` is known. */
+export function translate(text: string, { sentences = [] }: Glossary): string | undefined {
+  let rest = text.trim()
+  let result = ''
+  while (rest) {
+    const found = sentences.find(([english]) => patternOf(english).test(rest))
+    const match = found && patternOf(found[0]).exec(rest)
+    if (!found || !match) return undefined
+    result += found[1].replace(/\{(\d)\}/g, (_, index: string) => match[Number(index)] ?? '')
+    rest = rest.slice(match[0].length).trimStart()
+  }
+  return result || undefined
+}
+
+function patternOf(template: string): RegExp {
+  const literals = template.split(/\{\d\}/).map((part) => part.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+  return new RegExp(`^${literals.join('(.{1,500}?)')}(?=\\s+[A-Z]|\\s*$)`, 's')
+}
