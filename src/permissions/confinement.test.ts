@@ -152,6 +152,8 @@ test('one call has one set of rights, and a rule does not lend its own to the re
     rights: null,
     approvedRights: null,
   })
+  expect((await judge('npm test', { ...setting, needsMore: true })).action).toBe('allow')
+  expect(await judge('npm test', { ...setting, beyondRules: true })).toMatchObject({ action: 'ask', remember: [] })
   expect(await judge('node a.js', { ...AUTO, needsMore: true })).toMatchObject({ action: 'ask', modes: [] })
 })
 

@@ -17,6 +17,8 @@ import type { Act, Decision, PolicyContext } from './vocabulary.js'
 export type DecideOptions = {
   /** A confined try was blocked, or the model asked for more rights: decide as if it could not run confined. */
   needsMore?: boolean
+  /** It ran by a rule and was kept from a guarded file, and the model asks for more: only a person can grant that. */
+  beyondRules?: boolean
 }
 
 /** What to do with a call, why, and for a command with which rights. */
@@ -33,6 +35,9 @@ export async function decide(call: ToolCall, context: PolicyContext, options: De
   const decision: Decision = { action, reason, ...nothing }
   if (action === 'deny') return decision
   const approvedRights = grantedRights(it)
+  if (action === 'allow' && options.beyondRules && it.sandboxed && !approvesAll(it.mode)) {
+    return { ...decision, action: 'ask', reason: 'It needs a secret or a protected file.', approvedRights }
+  }
   if (action === 'allow') {
     if (!it.sandboxed || approvesAll(it.mode)) return { ...decision, rights: approvedRights, approvedRights }
     return { ...decision, rights: confined ? confinedRights(it, mayWrite(it)) : ruledRights(it), approvedRights }

@@ -3,11 +3,11 @@ import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { describeCall } from '../../src/cline/calls/call.js'
-import { decide, type PolicyContext } from '../../src/permissions/index.js'
+import { type DecideOptions, decide, type PolicyContext } from '../../src/permissions/index.js'
 import { scratchFolder } from '../support/scratch-folder.js'
 
 export type Call = { name: string; input: unknown }
-export type Setting = Partial<PolicyContext['rules'] & Omit<PolicyContext, 'rules'> & { needsMore: boolean }>
+export type Setting = Partial<PolicyContext['rules'] & Omit<PolicyContext, 'rules'> & DecideOptions>
 
 export const bash = (...commands: unknown[]): Call => ({ name: 'run_commands', input: { commands } })
 export const read = (path: string): Call => ({ name: 'read_files', input: { files: [{ path }] } })
