@@ -10,7 +10,8 @@ const LOOKING = [
   'git diff HEAD~1 -- src; git branch -a; git stash list; git tag -l "v*"; git config user.name; git remote -v',
   'ls -la . .env && git check-ignore .env',
   'rg -n process.env src 2>/dev/null | head',
-  'grep -rn secret . --include=*.ts',
+  'grep -rn secret . --include=*.ts --exclude=.env --exclude .env',
+  'grep -n .env README.md',
   'for f in src/*.ts; do wc -l "$f"; done',
   'cd src && cat ../src/a.ts && ls ..',
   'sed -n 1,5p src/a.ts',
@@ -37,6 +38,7 @@ const WRITING = [
 ]
 const NEVER_UNASKED = [
   'cat .env',
+  'grep -e A --exclude=a .env',
   'git show HEAD:old.env',
   'cat ~/notes.txt',
   'cat ../outside/file',

@@ -10,6 +10,7 @@ const DELETERS = setOf('rm rmdir unlink shred truncate')
 const FILE_WRITERS = new Set([...DELETERS, ...setOf('tee touch mv mkdir')])
 const WRITERS = new Set([...FILE_WRITERS, ...setOf('cp ln chmod chown chgrp install patch rsync')])
 const GLANCERS = setOf('ls stat test [ find du realpath readlink basename dirname')
+const EXCLUDES = /^--(exclude|ignore)(-dir)?=[^=]*$/
 const REMOTE = setOf('ssh scp sftp gh')
 const PACKAGE_MANAGERS = setOf('npm pnpm yarn bun pip pip3 uv poetry cargo go gem bundle composer brew apt apt-get')
 const WITH_SUBCOMMANDS = new Set([
@@ -27,11 +28,14 @@ export type NamedFile = Omit<FileUse, 'place'> & { word: Word }
 export function filesNamedBy(words: Word[]): NamedFile[] {
   const [program = '', args, git] = [programOf(words), words.slice(1), gitCommand(words)]
   if (program === 'echo' || program === 'printf') return []
-  const glance = GLANCERS.has(program) || /^(check-ignore|ls-files|status)$/.test(git?.name ?? '')
+  const glances = GLANCERS.has(program) || /^(check-ignore|ls-files|status)$/.test(git?.name ?? '')
+  const searches = /^(e?grep|rg)$/.test(program) && !args.some(({ text }) => /^-(\w*[ef]|-regexp|-file)/.test(text))
+  const pattern = searches ? args.find((arg) => !isOption(arg)) : undefined
   return args.flatMap((arg, index): NamedFile[] => {
     const value = arg.value?.replace(/^(--?[\w-]+|if|of)=/, '').replace(/^@/, '')
     if (!value || value.includes('\n')) return []
     const use = { word: { text: arg.text, value }, guessed: true }
+    const glance = glances || arg === pattern || EXCLUDES.test(isOption(arg) ? arg.text : `${args[index - 1]?.text}=`)
     const operand = !isOption(arg) && (FILE_WRITERS.has(program) || (program === 'cp' && arg === args.at(-1)))
     const output = git ? arg.value?.startsWith('--output=') || args[index - 1]?.value === '--output' : false
     const written = (operand || output || (program === 'dd' && arg.value?.startsWith('of='))) && value !== '/dev/null'

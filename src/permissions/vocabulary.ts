@@ -62,7 +62,7 @@ export type FileUse = {
   place: Place | undefined
   /** An argument of a command, which may or may not be a file. */
   guessed?: boolean
-  /** The command only looks at its name, size or dates. */
+  /** The command does not open it: it looks at its name, size or dates, or takes it for a pattern. */
   glance?: boolean
   /** It lies in `$TMPDIR`. */
   temporary?: boolean
