@@ -5,9 +5,9 @@ import { canAsk, printNote } from './output.js'
 /** The items under their files, with `*` on those not agreed to yet. */
 export function formatTrustItems(items: TrustItem[]): string {
   return items
-    .map(({ file, reason, agreed }, index) => {
+    .map(({ file, reason, agreed, changed }, index) => {
       const heading = file === items[index - 1]?.file ? '' : `  ${file}\n`
-      return `${heading}    ${agreed ? ' ' : '*'} ${reason}`
+      return `${heading}    ${agreed ? ' ' : '*'} ${reason}${changed ? ' (changed since you agreed)' : ''}`
     })
     .join('\n')
 }
@@ -16,7 +16,7 @@ export function formatTrustItems(items: TrustItem[]): string {
 export async function askTrust(cwd: string, options?: TrustOptions): Promise<boolean> {
   const { trusted, items, digest } = trustOf(cwd, process.env, options)
   if (trusted || !canAsk()) return trusted
-  const changed = items.some((item) => item.agreed)
+  const changed = items.some((item) => item.agreed || item.changed)
   printNote(changed ? 'This project has changed since you trusted it:' : 'This project asks for your trust:', 'bold')
   printNote(formatTrustItems(items.filter((item) => !item.agreed)), 'yellow')
   const { confirm } = await import('@clack/prompts')

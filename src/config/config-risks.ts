@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs'
-import { isAbsolute, join, resolve, sep } from 'node:path'
-import { nearestFolderWith } from '../platform/project.js'
+import { isAbsolute, resolve, sep } from 'node:path'
 import type { Env } from '../protocol/api.js'
 import { withFullPaths } from './cli-settings.js'
 import { connectionOf } from './connection.js'
 import type { KeyPath } from './document.js'
 import { fingerprint } from './fingerprint.js'
 import type { Layer } from './layers.js'
-import { allowRulesOf, pluginsOf } from './load.js'
+import { allowRulesOf } from './load.js'
 import { serversOf } from './mcp-servers.js'
+import { packageFolder, pluginsOf } from './plugins.js'
 import { PROVIDERS } from './providers.js'
 import type { McpServer, Plugin } from './settings.js'
 import type { Risk } from './workspace-risks.js'
@@ -99,8 +99,7 @@ function serverFinding([name, server]: [string, McpServer]): Finding {
 
 function pluginFinding({ id, folder, options }: Plugin): Finding {
   const local = resolve(folder, id)
-  const installed = join('node_modules', ...id.split('/').slice(0, id.startsWith('@') ? 2 : 1))
-  const holder = /^[./]/.test(id) ? undefined : nearestFolderWith(folder, [installed])
-  const contents = [existsSync(local) && fingerprint(local), holder && fingerprint(join(holder, installed))]
+  const installed = packageFolder(id, folder)
+  const contents = [existsSync(local) && fingerprint(local), installed && fingerprint(installed)]
   return [['plugins', id], `Runs the hook plugin ${id}.`, [options, contents]]
 }

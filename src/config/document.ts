@@ -1,3 +1,4 @@
+import { visit as visitJson } from 'jsonc-parser/lib/esm/main.js'
 import { type Document, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml'
 import { OneworksError, toProblem } from '../protocol/errors.js'
 
@@ -11,12 +12,12 @@ export function invalidConfig(place: string, cause: string, hint: string): Onewo
 }
 
 export function isJson(file: string): boolean {
-  return file.endsWith('.json')
+  return /\.json[c5]?$/i.test(file)
 }
 
 /** The parser searches all earlier aliases for each one. */
 const MAX_ALIASES = 1000
-const JSON_HINT = 'Mend the file: JSON has quoted keys and text, commas between entries, and no comments.'
+const JSON_HINT = 'Mend the file: JSON has quoted keys and text, and commas between entries.'
 const YAML_HINT = 'Mend the file: YAML has a plain space after each colon, and indents with spaces.'
 
 export function parseConfig(file: string, source: string): ConfigDocument {
@@ -26,7 +27,13 @@ export function parseConfig(file: string, source: string): ConfigDocument {
     invalidConfig(placeAt(file, text, offset), cause, hint)
   const schema = isJson(file) ? 'json' : 'core'
   // The parser's own check for repeated keys takes quadratic time.
-  const tree = parseDocument(text, { schema, merge: true, uniqueKeys: false, prettyErrors: false, logLevel: 'error' })
+  const tree = parseDocument(isJson(file) ? withoutComments(text) : text, {
+    schema,
+    merge: true,
+    uniqueKeys: false,
+    prettyErrors: false,
+    logLevel: 'error',
+  })
   const [error] = tree.errors
   if (error?.code === 'MULTIPLE_DOCS') throw refuse(error.pos[0], 'a config file holds only one document.')
   if (error)
@@ -50,6 +57,20 @@ export function parseConfig(file: string, source: string): ConfigDocument {
   } catch (error) {
     throw error instanceof OneworksError ? error : refuse(0, toProblem(error).message)
   }
+}
+
+/** Spaces stand in for each comment, so that every offset stays. */
+export function withoutComments(json: string): string {
+  let blanked = ''
+  visitJson(json, {
+    onComment(offset, length) {
+      const comment = json.slice(offset, offset + length)
+      // One that is never closed would hide the rest of the file.
+      if (comment.startsWith('/*') && !comment.endsWith('*/')) return
+      blanked += json.slice(blanked.length, offset) + comment.replace(/[^\r\n]/g, ' ')
+    },
+  })
+  return blanked + json.slice(blanked.length)
 }
 
 /** `file:line` of a key, or of the nearest thing around it that the file holds. */

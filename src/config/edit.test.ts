@@ -1,5 +1,4 @@
-import { execFileSync } from 'node:child_process'
-import { lstatSync, mkdirSync, statSync, symlinkSync } from 'node:fs'
+import { lstatSync, mkdirSync, symlinkSync } from 'node:fs'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { cline, configFolders, GLOBAL, PROJECT, USER } from '../../test/support/config-folders.js'
@@ -63,15 +62,19 @@ describe('the text', () => {
     )
   })
 
-  test("the user's file is private and out of git, in a worktree too", () => {
-    const { cwd, env, path } = project()
-    const git = (folder, ...args) => execFileSync('git', args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' })
-    git(cwd, 'init')
-    git(cwd, '-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '--allow-empty', '-m', 'Start')
-    git(cwd, 'worktree', 'add', '../tree')
-    addProjectRules(path('../tree'), env, 'allow', ['WebFetch'])
-    expect(git(path('../tree'), 'status', '--porcelain', '--ignored')).toBe(`!! ${USER}\n`)
-    expect(statSync(path(`../tree/${USER}`)).mode & 0o777).toBe(0o600)
+  test('JSON keeps its comments', () => {
+    const text =
+      '{\n  // Ours.\n  "sessions": null,\n  "permissions": { "deny": [/* No. */ "Read(a//b)", "Edit"], },\n}'
+    const { cwd, env, set, read, settings } = project({ '.oo.dev.config.json': text })
+    addProjectRules(cwd, env, 'deny', ['WebFetch', 'Edit', 'Bash'])
+    addProjectRules(cwd, env, 'ask', ['Read'])
+    set('sessions.maxLive', 2, 'user')
+    set('permissions.deny.1', undefined, 'user')
+    expect(settings()).toMatchObject({
+      permissions: { deny: ['Read(a//b)', 'WebFetch', 'Bash'], ask: ['Read'] },
+      sessions: { maxLive: 2 },
+    })
+    expect(read('.oo.dev.config.json')).toMatch(/Ours.*No\./s)
   })
 
   test("a linked global file is changed in place, but a project's link does not lead outside", () => {

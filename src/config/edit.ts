@@ -2,14 +2,15 @@ import { realpathSync, statSync } from 'node:fs'
 import { dirname, sep } from 'node:path'
 import { writeAtomically } from '../platform/files.js'
 import type { Env } from '../protocol/api.js'
+import { agreementsOf, recordAgreement, slotOf } from './agreements.js'
 import { configRisks } from './config-risks.js'
 import { invalidConfig, type KeyPath, valueAt } from './document.js'
 import { excludeUserConfig } from './git-exclude.js'
 import { describeFault, type Fault, type Layer, readLayer, toLayer } from './layers.js'
 import { faultsOf } from './load.js'
+import { withConfigLock } from './lock.js'
 import { type Change, rewrite } from './rewrite.js'
 import { type ConfigSource, checkSize, configSources, type LayerName } from './sources.js'
-import { lineOf, readAgreements, recordAgreement, slotOf } from './trust.js'
 import type { Risk } from './workspace-risks.js'
 
 export type Edit = {
@@ -20,21 +21,33 @@ export type Edit = {
   faults: Fault[]
 }
 
-/** Remembers a decision in the project's own `.oo.dev.config.*`. */
+/** Remembers a decision in the repository's `.oo.dev.config.*`. */
 export function addProjectRules(cwd: string, env: Env, list: 'allow' | 'deny', rules: string[]): void {
   editConfig(cwd, env, 'user', [{ path: ['permissions', list], append: rules }])
 }
 
-export function sourceOf(sources: ConfigSource[], layer: LayerName): ConfigSource {
-  const source = sources.find((candidate) => candidate.layer === layer)
+/** A worktree may have two user files. Its own is meant for a key that it sets, since it would win over the other. */
+export function sourceOf(sources: ConfigSource[], layer: LayerName, keys: KeyPath[] = []): ConfigSource {
+  const [source, own] = sources.filter((candidate) => candidate.layer === layer)
+  if (own && keys.some((key) => valueAt(readLayer(own).document.value, key) !== undefined)) return own
   if (source) return source
   throw invalidConfig('$ONEWORKS_HOME', 'it has no project config.', 'Change to a project, or use `--source global`.')
 }
 
 /** Writes the changes, unless they would add a fault to the config. Faults that were there do not stop them. */
 export function editConfig(cwd: string, env: Env, layer: LayerName, changes: Change[]): Edit {
+  const edit = withConfigLock(env, () => applyChanges(cwd, env, layer, changes))
+  if (layer === 'user') excludeUserConfig(dirname(edit.file), env)
+  return edit
+}
+
+function applyChanges(cwd: string, env: Env, layer: LayerName, changes: Change[]): Edit {
   const sources = configSources(cwd, env)
-  const source = sourceOf(sources, layer)
+  const source = sourceOf(
+    sources,
+    layer,
+    changes.flatMap((change) => ('append' in change ? [] : [change.path])),
+  )
   const before = sources.map(readLayer)
   const old = before[sources.indexOf(source)] as Layer
   const text = rewrite(old.document, changes)
@@ -48,17 +61,16 @@ export function editConfig(cwd: string, env: Env, layer: LayerName, changes: Cha
   const risksOf = (layers: Layer[]): Risk[] => configRisks(layers, env).filter((risk) => risk.file === source.file)
   const later = risksOf(after)
   const earlier = risksOf(before)
-  const agreed = readAgreements(cwd, env)
-  const agreedSlots = new Set(earlier.map(slotOf))
-  for (const risk of earlier) if (!agreed.has(lineOf(risk))) agreedSlots.delete(slotOf(risk))
+  const agreed = agreementsOf(cwd, env)
+  const agreedSlots = new Set(earlier.map((risk) => slotOf(risk)))
+  for (const risk of earlier) if (!agreed.has(risk)) agreedSlots.delete(slotOf(risk))
   const own = later.filter((risk) => agreedSlots.has(slotOf(risk)) || written.some((key) => startsWith(risk.key, key)))
-  const remaining = new Set(later.map(slotOf))
+  const remaining = new Set(later.map((risk) => slotOf(risk)))
   const removed = earlier.filter((risk) => !remaining.has(slotOf(risk)))
 
   write(source, text)
-  if (layer === 'user') excludeUserConfig(old.folder, env)
   if (own.length || removed.length) recordAgreement(cwd, env, own, removed)
-  const trusted = own.filter((risk) => !agreed.has(lineOf(risk))).map((risk) => risk.reason)
+  const trusted = own.filter((risk) => !agreed.has(risk)).map((risk) => risk.reason)
   return { file: source.file, trusted, faults }
 }
 

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto'
 import { type BigIntStats, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { digest } from '../platform/digest.js'
 import { OneworksError, systemCode } from '../protocol/errors.js'
 import { formatBytes } from '../protocol/limits.js'
 
@@ -11,8 +10,12 @@ export const TRUST_LIMITS = { files: 20_000, bytes: 256 * 1024 * 1024 }
 const SETTLED_MS = 3000
 const hashes = new Map<string, { stamp: string; hash: string }>()
 
-/** Names the contents of a file or a whole folder, and where each link in it leads. */
-export function fingerprint(root: string): string {
+/** The hashes of a file or a whole folder, and where each link in it leads. A trust record holds its digest. */
+export class Fingerprint {
+  constructor(readonly description: unknown) {}
+}
+
+export function fingerprint(root: string): Fingerprint {
   const seen = new Set<string>()
   let files = 0
   let bytes = 0
@@ -33,7 +36,7 @@ export function fingerprint(root: string): string {
       return systemCode(error)
     }
   }
-  return digest(describe(root))
+  return new Fingerprint(describe(root))
 }
 
 /** The change time is in the stamp because, unlike the modification time, no program can set it. */

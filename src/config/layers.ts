@@ -4,11 +4,12 @@ import type { OneworksError } from '../protocol/errors.js'
 import { type ConfigDocument, invalidConfig, type KeyPath, parseConfig, placeOf } from './document.js'
 import { explain } from './fields.js'
 import { Config } from './schema.js'
+import { slipsIn } from './slips.js'
 import { type ConfigSource, configSources, type LayerName, readSource } from './sources.js'
 
 export type Fault = { document: ConfigDocument; path: KeyPath; message: string }
 
-/** One config file. `config` is empty while there are `faults`. */
+/** One config file. `config` must not be used while there are `faults`. */
 export type Layer = { name: LayerName; folder: string; document: ConfigDocument; config: Config; faults: Fault[] }
 
 const REMEMBERED_FILES = 64
@@ -43,7 +44,8 @@ export function toLayer({ layer, file }: ConfigSource, text: string): Layer {
       message: index ? 'unknown key.' : issue.message,
     }))
   })
-  return { name: layer, folder: dirname(file), document, config: data ?? {}, faults }
+  const slips = slipsIn(document).map((slip) => ({ document, ...slip }))
+  return { name: layer, folder: dirname(file), document, config: data ?? {}, faults: [...slips, ...faults] }
 }
 
 export function describeFault({ path, message }: Fault): string {

@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { cline, configFolders, GLOBAL, PROJECT, problemOf, USER } from '../../test/support/config-folders.js'
 import { LIMITS } from '../protocol/limits.js'
-import { configSources, ignoredKeys, loadSettings } from './load.js'
+import { configSources, ignoredKeys, loadSettings, parseMcpServers } from './load.js'
 
 function load(files, variables = {}) {
   const { cwd, env } = configFolders(files)
@@ -98,11 +98,49 @@ mcpServers:
 
   test.each([
     [PROJECT, '\uFEFF# é\r\npermissions:\r\n  allow:\r\n  deny:\r\n    - Read(秘密)\r\n'],
+    [PROJECT, Buffer.from('\uFEFFpermissions:\r\n  deny: [Read(秘密)]', 'utf16le')],
+    ['.oo.config.json', '// Why.\n{ /* "a": [ */ "permissions": { "deny": ["Read(秘密)"] } // Last.\n}'],
     [PROJECT, '# Old line ends.\rpermissions:\r  deny: [Read(秘密)]\r'],
     [PROJECT, 'base: &base { deny: [Read(秘密)] }\npermissions:\n  <<: *base\n'],
     ['.oo.config.json', '\uFEFF{\r\n\t"permissions": {\r\n\t\t"deny": ["Read(秘密)",],\r\n\t}\r\n}'],
   ])('%s: %j', (file, text) => {
     expect(load({ [file]: text }).permissions.deny).toEqual(['Read(秘密)'])
+  })
+
+  test("One Works' plugins run if they have hooks, and one that is missing is not passed over", () => {
+    const theirs = (name) => ({ name, __oneWorksPluginManifest: true })
+    const ids = ['logger', './theme', './guard', 'audit', 'missing', './gone']
+    const { plugins } = load({
+      [PROJECT]: {
+        plugins: ids.map((id) => ({ id, scope: 's', watch: true })),
+        adapters: { cline: { defaultModel: 'x' }, cline2: { packageId: 'cline' }, 'claude-code': {}, kiro: {}, pi: {} },
+        nativeHistoryImport: { autoImport: true },
+        ...{ effort: 'max', env: { A: 'b' }, skills: [], server: {}, workspaces: {}, channels: { a: { deny: [] } } },
+      },
+      'theme/package.json': theirs('theme'),
+      'guard/hooks.js': '',
+      'node_modules/@oneworks/plugin-audit/package.json': { exports: { './hooks': './h.js' } },
+    })
+    expect(plugins.map(({ id }) => id)).toEqual(['./guard/hooks.js', '@oneworks/plugin-audit', 'missing', './gone'])
+  })
+
+  test('MCP entries load as Cline writes them', () => {
+    const mcpServers = {
+      a: { transportType: 'stdio', command: 'a', timeout: 90, disabled: false, autoApprove: ['x'], alwaysAllow: ['y'] },
+      b: { type: 'streamableHttp', url: 'https://b.test' },
+      c: { transport: { type: 'sse', url: 'https://c.test' } },
+      d: { command: 'd', disabled: true, autoApprove: ['z'] },
+    }
+    const { cwd, env } = configFolders({ [PROJECT]: { mcpServers } })
+    const settings = loadSettings(cwd, env)
+    expect(settings.mcpServers).toEqual({
+      a: { type: 'stdio', command: 'a', args: [], env: {}, folder: cwd, timeoutSeconds: 90 },
+      b: { type: 'http', url: 'https://b.test', headers: {} },
+      c: { type: 'sse', url: 'https://c.test', headers: {} },
+    })
+    expect(settings.permissions.allow).toEqual(['mcp__a__x', 'mcp__a__y'])
+    expect(parseMcpServers(mcpServers, cwd)).toEqual(settings.mcpServers)
+    expect(() => parseMcpServers({ e: {} }, cwd)).toThrow('mcpServers.e: needs "command"')
   })
 
   test('every YAML example in the manual loads', () => {
@@ -119,14 +157,25 @@ describe('refusals', () => {
     [PROJECT, 'permissions:\n  deny:\n    - WebFetch\n    - Bash(rm', /yaml:4: permissions.deny.1: The rule/],
     [PROJECT, 'a: 1\npermissions: [\n', /yaml:\d: /],
     ['.oo.config.json', '{"permissions": {"deny": ["WebFetch"],\n"deny": []}}', /json:2: the key "deny" appears twice/],
-    ['.oo.config.json', '{\n// why\n"a": 1}', /json:2: /],
+    ['.oo.config.json', '{\n/* why\n"a": 1}', /json:2: /],
     [PROJECT, 'a: 1\n---\npermissions: {}', /yaml:2: .*one document/],
     [PROJECT, 'a: &a [*a]', /yaml:1: /],
     [PROJECT, `a: &a x\nb: [${'*a,'.repeat(1001)}]`, /yaml:2: the limit is 1000 aliases/],
+    [PROJECT, 'a: 1\npermission:\n  deny: [Bash]', /yaml:2: permission: .*"permissions"/],
+    [PROJECT, 'Permissions:\n  deny: [Bash]', /yaml:1: .*"permissions"/],
+    [PROJECT, 'permissions:\ndeny: [Bash]', /yaml:2: deny: belongs under "permissions"/],
+    [PROJECT, 'permissions:\n\u00a0\u00a0deny: [Bash]', /yaml:2: .*non-breaking/],
+    [PROJECT, 'permissions.deny: [Bash]', /yaml:1: .*under "permissions"/],
+    [PROJECT, 'perms:\n  deny: [Bash]', /yaml:1: .*would be ignored/],
+    [PROJECT, 'adapters:\n  permissions:\n    deny: [Bash]', /yaml:2: .*top level/],
+    [PROJECT, 'adapters:\n  Cline: {}', /yaml:2: .*"cline"/],
+    ['.oo.config.json', '{\n"mcp_servers": {}}', /json:2: .*"mcpServers"/],
+    ['.oo.config.YAML', '', /YAML:1: it is misnamed/],
+    ['.oo.dev.config.json.txt', '', /misnamed/],
     [PROJECT, '- a', /yaml:1: the file: must be a mapping/],
     [PROJECT, 'mcpServers:\n  a: { args: [x] }', /yaml:2: mcpServers.a: needs "command"/],
     [PROJECT, 'mcpServers:\n  a: { url: "http://a.test", command: x }', /command: does not go with "url"/],
-    [PROJECT, Buffer.from('\uFEFFa: 1', 'utf16le'), /utf-8/i],
+    [PROJECT, Buffer.from('a: é', 'latin1'), /utf-8/i],
     [PROJECT, `#${'x'.repeat(LIMITS.configBytes)}`, /over the limit of 1 MiB/],
   ])('a broken file, %#', (file, text, expected) => {
     expect(refusal({ [file]: text })).toMatch(expected)

@@ -5,8 +5,9 @@ import { cliFaults, cliSettings } from './cli-settings.js'
 import { connectionFaults, connectionOf } from './connection.js'
 import { type Fault, faultError, type Layer, readLayer, readLayers } from './layers.js'
 import { approvedTools, serversOf } from './mcp-servers.js'
+import { pluginsOf } from './plugins.js'
 import { type Config, SECTION_NAMES } from './schema.js'
-import type { Plugin, Settings } from './settings.js'
+import type { Settings } from './settings.js'
 import type { ConfigSource } from './sources.js'
 
 export { parseMcpServers } from './mcp-servers.js'
@@ -75,10 +76,4 @@ export function mergeLayers(layers: Layer[], cwd: string, env: Env): Settings {
 
 export function allowRulesOf({ permissions, mcpServers }: Config): string[] {
   return [...(permissions?.allow ?? []), ...approvedTools(mcpServers)]
-}
-
-export function pluginsOf({ config, folder }: Layer): Plugin[] {
-  return (config.plugins ?? [])
-    .filter((plugin) => plugin.enabled !== false)
-    .map(({ id = '', options }) => ({ id, folder, options }))
 }

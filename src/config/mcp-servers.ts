@@ -84,9 +84,12 @@ export function serversOf(entries: Record<string, McpEntry> | undefined, folder:
   })
 }
 
-/** The allow rules that the entries' `autoApprove` lists stand for. A rule spells a name as Cline offers it. */
+/** The allow rules that the entries' `autoApprove` lists stand for. */
 export function approvedTools(entries: Record<string, McpEntry> | undefined): string[] {
-  return switchedOn(entries).flatMap(([name, { autoApprove = [] }]) =>
-    autoApprove.map((tool) => `mcp__${name.replace(/[*()\s]+/g, '_')}__${tool}`),
-  )
+  return switchedOn(entries).flatMap(([name, { autoApprove = [] }]) => autoApprove.map((tool) => toolRule(name, tool)))
+}
+
+/** A rule cannot hold brackets or spaces, and a star in a server's name must not become a wildcard. */
+export function toolRule(server: string, tool: string): string {
+  return `mcp__${server.replace(/[*()\s]+/g, '_')}__${tool}`
 }

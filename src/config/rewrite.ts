@@ -1,6 +1,15 @@
+import { applyEdits, modify } from 'jsonc-parser/lib/esm/main.js'
 import { type Document, isCollection, isMap, isNode, isSeq } from 'yaml'
 import { toProblem } from '../protocol/errors.js'
-import { type ConfigDocument, invalidConfig, isJson, type KeyPath, placeOf, valueAt } from './document.js'
+import {
+  type ConfigDocument,
+  invalidConfig,
+  isJson,
+  type KeyPath,
+  placeOf,
+  valueAt,
+  withoutComments,
+} from './document.js'
 import { isMapping } from './fields.js'
 
 /** `value` undefined removes the key. `append` adds what the list at `path` lacks, and leaves its entries alone. */
@@ -17,18 +26,43 @@ export function rewrite(document: ConfigDocument, changes: Change[]): string {
       replace(tree, change.path, change.value)
     }
   }
-  const text = print(document, tree)
+  const text = print(document, tree, changes)
   return document.text.includes('\r\n') ? text.replace(/\r?\n/g, '\r\n') : text
 }
 
-function print({ file, text }: ConfigDocument, tree: Document): string {
+function print(document: ConfigDocument, tree: Document, changes: Change[]): string {
+  const { file, text } = document
   const indent = /^([ \t]+)[^\s#]/m.exec(text)?.[1] ?? '  '
   try {
+    if (isJson(file) && withoutComments(text) !== text) return patch(document, tree.toJS(), changes, indent)
     if (isJson(file)) return `${JSON.stringify(tree.toJS() ?? {}, null, indent)}\n`
     return tree.toString({ indent: indent.length, lineWidth: 0, flowCollectionPadding: /[[{] /.test(text) })
   } catch (error) {
     throw invalidConfig(file, toProblem(error).message, 'Nothing was written. Make this change in an editor.')
   }
+}
+
+/** Printing JSON afresh would lose its comments, so only what has changed is written into the text. */
+function patch({ text, value: before }: ConfigDocument, after: unknown, changes: Change[], indent: string): string {
+  const formattingOptions = { insertSpaces: indent.startsWith(' '), tabSize: indent.length }
+  const write = (json: string, path: KeyPath, value: unknown): string => {
+    const steps = path.map((step, depth) =>
+      Array.isArray(valueAt(before, path.slice(0, depth))) ? Number(step) : step,
+    )
+    return applyEdits(json, modify(json, steps, value, { formattingOptions }))
+  }
+  return changes.reduce((json, change) => {
+    const { path } = change
+    const old = valueAt(before, path)
+    if ('value' in change && change.value === undefined) return old === undefined ? json : write(json, path, undefined)
+    if ('append' in change && Array.isArray(old)) {
+      const added = [...new Set(change.append)].filter((entry) => !old.includes(entry))
+      return added.reduce((longer, entry) => write(longer, [...path, -1], entry), json)
+    }
+    const firstNew = path.findIndex((_, depth) => valueAt(before, path.slice(0, depth + 1)) == null)
+    const whole = firstNew < 0 ? path : path.slice(0, firstNew + 1)
+    return write(json, whole, valueAt(after, whole))
+  }, text)
 }
 
 function append(document: ConfigDocument, tree: Document, path: KeyPath, entries: string[]): void {

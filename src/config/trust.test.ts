@@ -31,6 +31,9 @@ const RISKY = [
   [{ mcpServers: { a: { command: 'sh', args: ['-c', 'x\ny'], env: { T: 'secret' } } } }, 'T=… sh -c x y'],
   // biome-ignore lint/suspicious/noTemplateCurlyInString: the config's own syntax
   [{ mcpServers: { a: { url: 'https://a.test', headers: { A: '${TOKEN}' } } } }, 'gives it your TOKEN'],
+  [{ permissions: { defaultMode: 'auto' } }, 'auto'],
+  [{ sandbox: { enabled: false } }, 'outside the sandbox'],
+  [{ worktree: { setup: 'npm ci' } }, '`npm ci` in each new worktree'],
   [{ plugins: [{ id: './guard.mjs' }] }, 'plugin ./guard.mjs'],
 ]
 

@@ -1,12 +1,10 @@
-import { readFileSync } from 'node:fs'
-import { join, relative } from 'node:path'
+import { relative } from 'node:path'
 import { digest as digestOf } from '../platform/digest.js'
-import { ifExists, remove, writeAtomically } from '../platform/files.js'
-import { layoutOf, oneworksHome } from '../platform/paths.js'
-import { projectRoot, realFolder } from '../platform/project.js'
+import { realFolder } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { Trust } from '../protocol/values.js'
+import { agreementsOf, fieldsOf, recordAgreement } from './agreements.js'
 import { configRisks } from './config-risks.js'
 import { readLayers } from './layers.js'
 import { mergeLayers } from './load.js'
@@ -44,8 +42,11 @@ export function requireTrust(cwd: string, env: Env, options?: TrustOptions): voi
   )
 }
 
-export function forgetTrust(cwd: string, env: Env): void {
-  remove(recordFile(cwd, env))
+/** For a command that starts Cline far from the project: only a program that the project's config picks counts. */
+export function requireTrustedBinary(cwd: string, env: Env): void {
+  const agreed = agreementsOf(cwd, env)
+  const programs = configRisks(readLayers(cwd, env), env).filter((risk) => risk.key[2] === 'cli')
+  if (!programs.every(agreed.has)) requireTrust(cwd, env)
 }
 
 function review(cwd: string, env: Env, options: TrustOptions = {}): { trust: Trust; risks: Risk[] } {
@@ -54,14 +55,19 @@ function review(cwd: string, env: Env, options: TrustOptions = {}): { trust: Tru
   const managed = !options.anyBinary && (options.clineVersion !== undefined || cli.source === 'managed')
   const binary = managed ? { version: options.clineVersion ?? cli.version } : undefined
   const risks = [...workspaceRisks(realFolder(cwd), binary), ...configRisks(layers, env)]
-  const agreed = readAgreements(cwd, env)
-  const lines = risks.map(lineOf)
-  const items = risks.map(({ file, reason }, index) => ({
-    file: oneLine(relative(project, file)),
-    reason: oneLine(reason),
-    agreed: agreed.has(lines[index] ?? ''),
-  }))
-  return { risks, trust: { trusted: items.every((item) => item.agreed), items, digest: digestOf(lines) } }
+  const agreements = agreementsOf(cwd, env)
+  const items = risks.map((risk) => {
+    const agreed = agreements.has(risk)
+    const changed = !agreed && agreements.knows(risk)
+    return {
+      file: oneLine(relative(project, risk.file)),
+      reason: oneLine(risk.reason),
+      agreed,
+      ...(changed && { changed }),
+    }
+  })
+  const digest = digestOf(risks.map((risk) => fieldsOf(risk)))
+  return { risks, trust: { trusted: items.every((item) => item.agreed), items, digest } }
 }
 
 /** A line break in a name or a command must not pass for another item, or push one off the screen. */
@@ -69,26 +75,6 @@ function oneLine(text: string): string {
   return text.replace(/\s+/g, ' ')
 }
 
-export function slotOf({ file, key }: Risk): string {
-  return digestOf([file, key])
-}
-
-/** The record has a line an item, so removing one item leaves the others agreed. It holds only hashes. */
-export function lineOf(risk: Risk): string {
-  return `${slotOf(risk)} ${digestOf(risk.content)}`
-}
-
-function recordFile(cwd: string, env: Env): string {
-  return join(layoutOf(oneworksHome(env)).trust, digestOf(projectRoot(cwd)))
-}
-
-export function readAgreements(cwd: string, env: Env): Set<string> {
-  return new Set(ifExists(() => readFileSync(recordFile(cwd, env), 'utf8').split('\n')))
-}
-
-/** Earlier contents of these items, and the `withdrawn` items, are no longer agreed. */
-export function recordAgreement(cwd: string, env: Env, risks: Risk[], withdrawn: Risk[] = []): void {
-  const replaced = new Set([...risks, ...withdrawn].map(slotOf))
-  const kept = [...readAgreements(cwd, env)].filter((line) => line && !replaced.has(line.split(' ')[0] ?? ''))
-  writeAtomically(recordFile(cwd, env), [...kept, ...risks.map(lineOf)].join('\n'))
-}
+/** For src/cli/binary-choice.ts, until it calls `requireTrustedBinary`. */
+export const readAgreements = agreementsOf
+export const lineOf = (risk: Risk): Risk => risk

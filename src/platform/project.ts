@@ -1,8 +1,10 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
-import { basename, dirname, join, relative, resolve } from 'node:path'
+import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import { ifExists } from './files.js'
 
-const MARKERS = ['.git', '.oo', '.oo.config.json', '.oo.config.yaml', '.oo.config.yml']
+/** A config file whose extension has another case marks its project too, so that it is refused and not passed over. */
+const EXTENSIONS = ['json', 'yaml', 'yml', 'JSON', 'YAML', 'YML', 'Json', 'Yaml', 'Yml']
+const MARKERS = ['.git', '.oo', ...EXTENSIONS.map((extension) => `.oo.config.${extension}`)]
 
 /** The folder's one true spelling, so that a symlinked path names the same project. It need not exist. */
 export function realFolder(path: string): string {
@@ -19,7 +21,13 @@ export function nearestFolderWith(start: string, names: string[]): string | unde
 /** The root of the project's files, in the checkout that `cwd` is in. */
 export function projectRoot(cwd: string): string {
   const start = realFolder(cwd)
-  return nearestFolderWith(start, MARKERS) ?? start
+  const root = nearestFolderWith(start, MARKERS) ?? start
+  const worktree = root === start ? undefined : worktreeAt(root)
+  if (!worktree) return root
+  // A marker that is not committed is in the main checkout alone.
+  const twin = nearestFolderWith(join(worktree.main, relative(worktree.checkout, start)), MARKERS) ?? worktree.main
+  const marked = join(worktree.checkout, relative(worktree.main, twin))
+  return marked.startsWith(root + sep) ? marked : root
 }
 
 /**
@@ -28,9 +36,15 @@ export function projectRoot(cwd: string): string {
  */
 export function repositoryRoot(cwd: string): string {
   const project = projectRoot(cwd)
-  const checkout = nearestFolderWith(project, ['.git'])
+  const worktree = worktreeAt(project)
+  return worktree ? join(worktree.main, relative(worktree.checkout, project)) : project
+}
+
+/** The linked worktree that a real folder is in, and its repository's main checkout. */
+export function worktreeAt(folder: string): { checkout: string; main: string } | undefined {
+  const checkout = nearestFolderWith(folder, ['.git'])
   const main = checkout && mainCheckoutOf(checkout)
-  return main ? join(main, relative(checkout, project)) : project
+  return main ? { checkout, main } : undefined
 }
 
 /** Any folder can claim to be a worktree, so the repository must name it in return. A bare one stands for itself. */

@@ -38,6 +38,15 @@ test('a wrong key, a wrong value and a broken file exit 2, and the file can be m
   expect(box.read('.oo.config.yaml')).toBe('# Team settings.\npermissions:\n  defaultMode: plan\n')
 })
 
+test('changes made at the same time all survive, and stay trusted', async () => {
+  const box = await sandbox()
+  const names = [...'abcdefgh']
+  const runs = await Promise.all(names.map((name) => box.run(['config', 'set', `mcpServers.${name}.command`, name])))
+  expect(runs.map(({ code }) => code)).toEqual(names.map(() => 0))
+  expect(Object.keys(await box.json(['config', 'get', 'mcpServers', '--json'])).sort()).toEqual(names)
+  expect((await box.run(['trust'])).stdout).toContain('Already trusted')
+})
+
 test('the schema for editors is strict in our sections only', () => {
   const schema = configJsonSchema()
   expect(schema).not.toHaveProperty('additionalProperties', false)

@@ -22,7 +22,7 @@ export function listConfig(flags: ConfigFlags): void {
 
 export function getConfig(key: string, flags: ConfigFlags): void {
   const path = key.split('.')
-  const value = valueAt(contentsOf(flags.source), path)
+  const value = valueAt(contentsOf(flags.source, path), path)
   if (value == null) {
     checkKey(path)
     throw new OneworksError('not_set', `${key} is not set${flags.source ? ` in the ${flags.source} config` : ''}.`)
@@ -47,7 +47,7 @@ export function setConfig(key: string, text: string, flags: ConfigFlags): void {
 export function unsetConfig(key: string, flags: ConfigFlags): void {
   const path = key.split('.')
   const sources = configSources(process.cwd(), process.env)
-  const target = sourceOf(sources, layerOf(flags))
+  const target = sourceOf(sources, layerOf(flags), [path])
   const holders = sources.filter((source) => valueAt(readLayer(source).document.value, path) !== undefined)
   if (holders.includes(target)) {
     const edit = editConfig(process.cwd(), process.env, target.layer, [{ path, value: undefined }])
@@ -65,9 +65,9 @@ function layerOf(flags: ConfigFlags): LayerName {
 }
 
 /** One file as it stands, faults and all, or every layer merged, with the defaults. */
-function contentsOf(layer: LayerName | undefined): unknown {
+function contentsOf(layer: LayerName | undefined, path: string[] = []): unknown {
   if (!layer) return asConfig(loadSettings(process.cwd(), process.env))
-  return readLayer(sourceOf(configSources(process.cwd(), process.env), layer)).document.value
+  return readLayer(sourceOf(configSources(process.cwd(), process.env), layer, [path])).document.value
 }
 
 /** Lists, mappings, numbers and booleans are read as YAML. Anything else is text as typed, `#` and `:` included. */
