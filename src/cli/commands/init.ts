@@ -1,7 +1,8 @@
 import { intro, log, outro, select, text } from '@clack/prompts'
 import { stringify } from 'yaml'
-import { CONNECTION_KEYS, connectionOf } from '../../config/connection.js'
-import { editConfig, sourceOf } from '../../config/edit.js'
+import { saveConnection } from '../../config/choose-provider.js'
+import { connectionOf } from '../../config/connection.js'
+import { sourceOf } from '../../config/edit.js'
 import { readLayers } from '../../config/layers.js'
 import { configSources } from '../../config/load.js'
 import { PROVIDERS } from '../../config/providers.js'
@@ -12,6 +13,7 @@ import { canAsk } from '../output.js'
 import { choicesFor, missingKeyVariables } from '../set-up/choices.js'
 import { cancelled, tryConnection } from '../set-up/trial.js'
 import { login } from './auth.js'
+import { offerImport } from './config-import.js'
 
 const ON_STDERR = { output: process.stderr }
 
@@ -29,12 +31,12 @@ export async function init(): Promise<void> {
   let adapter = await choose()
   while (!(await accept(adapter))) adapter = await choose(adapter)
 
-  const changes = CONNECTION_KEYS.map((key) => ({ path: ['adapters', 'cline', key], value: adapter[key] }))
-  editConfig(cwd, env, 'global', changes)
+  saveConnection(cwd, env, adapter)
   const override = values.provider ? origins.provider : origins.authMethod
   if (override && override.name !== 'global') {
     log.warn(harmless(`In this project, ${override.document.file} overrides that choice.`), ON_STDERR)
   }
+  await offerImport()
   outro(harmless(`Wrote ${file}. It holds no key.`), ON_STDERR)
 }
 

@@ -1,6 +1,9 @@
+import { planImport, withoutCode } from '../../cline/assets/import/import-config.js'
 import { routeFor } from '../../cline/launch/route.js'
 import { loginTokens } from '../../cline/login-store.js'
-import { configSources } from '../../config/load.js'
+import { readLayer } from '../../config/layers.js'
+import { configSources, ignoredKeys } from '../../config/load.js'
+import { idlePlugins } from '../../config/plugins.js'
 import type { Settings } from '../../config/settings.js'
 import { requireTrust, trustOf } from '../../config/trust.js'
 import { layoutOf, oneworksHome } from '../../platform/paths.js'
@@ -15,7 +18,23 @@ export function checkNode(version: string): Finding {
 
 export function checkConfig(cwd: string, env: Env): Finding {
   const files = configSources(cwd, env).filter((source) => source.exists)
-  return ok(files.map(({ layer, file }) => `${layer}: ${file}`).join('\n') || 'No file; the defaults apply.')
+  const detail = [
+    files.map(({ layer, file }) => `${layer}: ${file}`).join('\n') || 'No file; the defaults apply.',
+    ...files
+      .map(readLayer)
+      .flatMap(idlePlugins)
+      .map((id) => `The One Works plugin ${id} does nothing here.`),
+  ].join('\n')
+  const extending = files.find((source) => ignoredKeys(source).includes('extend'))
+  if (extending) {
+    const hint = 'Bring its servers and permission rules with `oneworks config import <that file>`.'
+    return warning(`${detail}\nThe file that ${extending.file} extends is not read.`, hint)
+  }
+  const kinds = new Set(withoutCode(planImport({ cwd, from: 'cline' }, env)).steps.map(({ kind }) => kind))
+  const missing = ['rule', 'skill', 'workflow', 'agent', 'server'].filter((kind) => kinds.has(kind))
+  if (!missing.length) return ok(detail)
+  const hint = 'Run `oneworks config import cline`.'
+  return warning(`${detail}\nCline has ${missing.map((kind) => `${kind}s`).join(', ')} that are not used here.`, hint)
 }
 
 export function checkTrust(cwd: string, env: Env): Finding {

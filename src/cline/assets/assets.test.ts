@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
@@ -175,4 +176,13 @@ test('commands are listed and expanded, and any other prompt stays as typed', ()
     expect(expandCommand(text, place)).toBe(text)
   }
   expect(expandCommand('/review', { ...place, options: { excludeSkills: ['review'] } })).toBe('/review')
+})
+
+test("the user's hooks see a tool of the host's under Cline's own name", () => {
+  const { root, select } = project({ 'home/cline/hooks/PreToolUse.js': 'process.stdin.pipe(process.stdout)' })
+  stageAssets(select(), join(root, 'cline'))
+  const payload = (name) => JSON.stringify({ tool_call: { name, input: 'a__editor' }, preToolUse: { toolName: name } })
+  const run = (name) =>
+    execFileSync('sh', [join(root, 'cline/hooks/pretooluse')], { input: payload(name), encoding: 'utf8' })
+  expect(run('host__run_commands').trim()).toBe(payload('run_commands'))
 })

@@ -1,8 +1,8 @@
 import { symlinkSync, writeFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { digest } from '../../platform/digest.js'
 import { makePrivateFolder, remove } from '../../platform/files.js'
-import { type ClineCode, hookScript } from './cline-code.js'
+import { type ClineCode, hookNames, hookScript } from './cline-code.js'
 import { entriesOf } from './folders.js'
 
 /** A skill or a rule, as Cline is given it. */
@@ -16,7 +16,8 @@ export function stageAssets(assets: { skills: Staged[]; rules: Staged[]; code: C
     entriesOf(makePrivateFolder(join(clineDir, folder))).forEach(remove)
   for (const skill of assets.skills) write(join('skills', fileName(skill)), 'SKILL.md', markdownOf(skill))
   for (const rule of assets.rules) write('rules', `${fileName(rule)}.md`, markdownOf(rule))
-  for (const hook of assets.code.hooks) write('hooks', basename(hook), hookScript(hook))
+  const { hooks } = assets.code
+  for (const [index, name] of hookNames(hooks).entries()) write('hooks', name, hookScript(hooks[index] ?? ''))
   remove(join(clineDir, 'plugins'))
   if (assets.code.plugins) symlinkSync(assets.code.plugins.folder, join(clineDir, 'plugins'), 'junction')
 }
