@@ -44,7 +44,7 @@ async function firstLoad(bench: Bench, page: Page, url: string): Promise<void> {
     name: 'Page: gzipped script on first load, with coloured code',
     unit: 'kB',
     value: bytes / 1000,
-    target: { atMost: 250 },
+    target: { atMost: 247 },
   })
 }
 

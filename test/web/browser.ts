@@ -10,15 +10,23 @@ const skipped = !CHROMIUM && process.env.CI !== 'true'
 if (skipped) process.stderr.write(`${NO_CHROMIUM}: skipped the browser tests of this file.\n`)
 export const browserTest = test.skipIf(skipped)
 
-const WIDE = { width: 1280, height: 800 }
-const PHONE = { width: 390, height: 780 }
+const SIZES = {
+  wide: { width: 1280, height: 800 },
+  phone: { width: 390, height: 780 },
+  sideways: { width: 780, height: 360 },
+}
 
 /** Opens the address that `oneworks web` gives. The test fails if the page throws, breaks its CSP or calls another host. */
 export async function openApp(box: Box, options: BrowserContextOptions = {}) {
   const { url } = await box.json(['web', '--json'])
   const { origin } = new URL(url)
   const browser = await launchChromium()
-  const context = await browser.newContext({ viewport: WIDE, locale: 'en-US', reducedMotion: 'reduce', ...options })
+  const context = await browser.newContext({
+    viewport: SIZES.wide,
+    locale: 'en-US',
+    reducedMotion: 'reduce',
+    ...options,
+  })
   context.setDefaultTimeout(30_000)
   const faults: string[] = []
   context.on('weberror', (fault) => faults.push(String(fault.error().stack)))
@@ -54,6 +62,18 @@ export async function submit(page: Page, text: string, key = 'Enter') {
   await promptField(page).press(key)
 }
 
+/** Pastes or drops a text file. */
+export const give = (page: Page, how: 'paste' | 'drop', name: string, tail = '') =>
+  promptField(page).evaluate(
+    (field, [how, name, tail]) => {
+      const data = new DataTransfer()
+      data.items.add(new File([`contents of ${name}`, tail], name, { type: 'text/plain' }))
+      const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data }
+      field.dispatchEvent(how === 'paste' ? new ClipboardEvent(how, init) : new DragEvent(how, init))
+    },
+    [how, name, tail],
+  )
+
 export async function pick(page: Page, picker: RegExp, option: string | RegExp) {
   await page.getByRole('button', { name: picker }).click()
   await page.getByRole('menuitemradio', { name: option }).click()
@@ -74,10 +94,10 @@ export async function send(page: Page, text: string, key = 'Enter') {
  * Checks the screen in both themes and at both widths: axe finds nothing serious, and nothing sticks out sideways.
  * With SCREENSHOTS set to a folder, it also saves a picture of each.
  */
-export async function inspect(page: Page, name: string, sizes: ('wide' | 'phone')[] = ['wide', 'phone']) {
+export async function inspect(page: Page, name: string, sizes: (keyof typeof SIZES)[] = ['wide', 'phone']) {
   await page.evaluate(axe.source)
   for (const size of sizes) {
-    await page.setViewportSize(size === 'wide' ? WIDE : PHONE)
+    await page.setViewportSize(SIZES[size])
     for (const colorScheme of ['dark', 'light'] as const) {
       await page.emulateMedia({ colorScheme })
       const found = await page.evaluate(async () => {
@@ -99,5 +119,5 @@ export async function inspect(page: Page, name: string, sizes: ('wide' | 'phone'
       expect.soft(found, screen).toEqual([])
     }
   }
-  if (sizes.length > 1) await page.setViewportSize(WIDE)
+  if (sizes.length > 1) await page.setViewportSize(SIZES.wide)
 }

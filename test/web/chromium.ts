@@ -2,10 +2,12 @@ import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { chromium } from 'playwright-core'
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome']
-const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)))
+export function findProgram(...names: string[]) {
+  const paths = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)))
+  return paths.find((path) => existsSync(path))
+}
 
-export const CHROMIUM = process.env.CHROMIUM_PATH || onPath.find((path) => existsSync(path))
+export const CHROMIUM = process.env.CHROMIUM_PATH || findProgram('chromium', 'chromium-browser', 'google-chrome')
 export const NO_CHROMIUM = 'No Chromium was found on PATH or in CHROMIUM_PATH'
 
 export function launchChromium() {

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect } from 'vitest'
 import { sandbox } from '../support/index.js'
 import {
+  act,
   browserTest,
   button,
   conversation,
@@ -29,12 +30,8 @@ browserTest(
     await conversation(page).getByText('The heron').waitFor()
     await inspect(page, 'search', ['wide'])
     await sessionList(page).getByRole('searchbox').fill('')
-    const act = async (name: string) => {
-      await button(page, 'Session actions').press('Enter')
-      await page.getByRole('menuitem', { name }).press('Enter')
-    }
 
-    await act('Rename')
+    await act(page, 'Rename')
     await page.getByRole('textbox', { name: 'Name' }).fill('birds')
     await inspect(page, 'rename')
     await page.keyboard.press('Enter')
@@ -43,18 +40,18 @@ browserTest(
       ['Markdown', 'birds.md'],
       ['HTML', 'birds.html'],
     ]) {
-      const [download] = await Promise.all([page.waitForEvent('download'), act(`Export as ${format}`)])
+      const [download] = await Promise.all([page.waitForEvent('download'), act(page, `Export as ${format}`)])
       expect(download.suggestedFilename()).toBe(file)
       expect(readFileSync(await download.path(), 'utf8')).toContain('The heron is a wading bird.')
     }
 
     const original = page.url()
-    await act('Fork')
+    await act(page, 'Fork')
     await page.waitForURL((url) => url.href !== original)
     await conversation(page).getByText('The heron').waitFor()
     await page.goBack()
     await page.getByRole('heading', { name: 'birds', exact: true }).waitFor()
-    await act('Delete')
+    await act(page, 'Delete')
     await inspect(page, 'delete')
     await button(page, 'Delete').click()
     await expect.poll(() => page.locator('.session-row').count()).toBe(1)

@@ -1,9 +1,17 @@
 import { expect } from 'vitest'
 import { sandbox } from '../support/index.js'
-import { browserTest, button, conversation, inspect, openApp, promptField, send, statusIs } from './browser.js'
+import { browserTest, button, conversation, give, inspect, openApp, promptField, send, statusIs } from './browser.js'
 
 const WORDS = Array.from({ length: 60 }, (_, index) => `w${index} `)
 const replies = (page) => page.locator('.items > .markdown').allTextContents()
+
+/** The second click comes when `between` has resolved, by when another button is under the pointer. */
+async function slowDoubleClick(page, target, between) {
+  await target.click()
+  await between()
+  await page.mouse.down({ clickCount: 2 })
+  await page.mouse.up({ clickCount: 2 })
+}
 
 browserTest('a reload and a killed server in mid-turn lose nothing and double nothing', async () => {
   const box = await sandbox({
@@ -21,6 +29,8 @@ browserTest('a reload and a killed server in mid-turn lose nothing and double no
 
   process.kill((await box.api.serverStatus({})).pid, 'SIGKILL')
   await page.getByText('The server is not answering').waitFor()
+  await statusIs(page, 'Offline')
+  expect(await page.locator('.spinner').count()).toBe(0)
   await inspect(page, 'offline')
   // The tab keeps its token: nobody opens this new address.
   await box.run(['web', '--no-open'])
@@ -45,30 +55,31 @@ browserTest('the composer queues, withdraws, stops, attaches, and changes the mo
   const page = await openApp(box)
   await send(page, 'Think')
   await conversation(page).getByText('Thinking hard').waitFor()
-  await send(page, 'Never mind', 'Alt+Enter')
+  for (const text of ['Never mind', 'Second in line', `Third ${'and long '.repeat(40)}to its end`])
+    await send(page, text, 'Alt+Enter')
 
-  const give = (type: string, name: string, size = 0) =>
-    promptField(page).evaluate(
-      (field, [type, name, size]) => {
-        const data = new DataTransfer()
-        data.items.add(new File([`contents of ${name}`, ' '.repeat(size)], name, { type: 'text/plain' }))
-        const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data }
-        field.dispatchEvent(type === 'paste' ? new ClipboardEvent(type, init) : new DragEvent(type, init))
-      },
-      [type, name, size],
-    )
-  await give('paste', 'pasted.txt')
+  await give(page, 'paste', 'pasted.txt')
   await button(page, 'Remove pasted.txt').waitFor()
-  await give('drop', 'dropped.txt')
-  await give('drop', 'huge.txt', 3_000_000)
+  await give(page, 'drop', 'dropped.txt')
+  await give(page, 'drop', 'huge.txt', ' '.repeat(3_000_000))
   await page.getByRole('alert').getByText('huge.txt is over 2 MiB').waitFor()
   await inspect(page, 'queue')
   await page.reload()
   await button(page, 'Remove dropped.txt').waitFor()
 
+  const queue = page.getByRole('region', { name: 'Queued' })
+  await queue.getByRole('button', { name: /Third/ }).click()
+  await queue.locator('.whole').getByText('to its end').waitFor()
+  await button(queue, 'Edit').last().click()
+  await expect.poll(() => promptField(page).inputValue()).toMatch(/^Third .* to its end$/)
+  await slowDoubleClick(page, button(queue, 'Withdraw').last(), () =>
+    page.getByText('Second in line').waitFor({ state: 'detached' }),
+  )
+  await button(page, 'Stop').dblclick()
+  await button(page, 'Run them').waitFor()
+  expect(await queue.locator('.clip').allTextContents()).toEqual(['Never mind'])
   await button(page, 'Withdraw').click()
-  await page.getByText('Never mind').waitFor({ state: 'detached' })
-  await button(page, 'Stop').click()
+  await queue.waitFor({ state: 'detached' })
   await statusIs(page, 'Ready')
 
   await button(page, 'Permission mode: Ask first').click()

@@ -28,6 +28,8 @@ type Props = {
   commands?: Suggestion[]
   /** Resolves to `'text only'` if it had no use for the attachments, which then stay. */
   onSend: (prompt: Prompt, how: Sending) => Promise<'text only' | undefined>
+  /** Called once the draft has been cleared of what was sent. */
+  onSent: () => void
   onStartTyping: () => void
   /** Present while a turn runs. */
   onStop?: () => void
@@ -55,6 +57,7 @@ export function Composer(props: Props): ReactNode {
     const taken = await props.onSend({ turnId, text: textOf(contents), attachments }, how)
     last.current = null
     draft.remove(taken === 'text only' ? { ...contents, files: [] } : contents)
+    props.onSent()
   }
   const send = (how: Sending): unknown => canSend && sending.run(() => deliver(how))
   const attach = (added: File[]): void =>

@@ -61,7 +61,6 @@ export function SessionDock({ session, configuredModel, transcript, onSent }: Pr
     if (asking && !queue && text.trim() && (purpose === 'deny' || purpose === 'answer')) {
       const counted = await answerRequest(id, asking.requestId, purpose === 'deny' ? denial(text) : { text })
       if (!counted) throw refusal(t.notSent)
-      onSent()
       return 'text only'
     }
     await confirmShown(session, moveTo)
@@ -69,7 +68,6 @@ export function SessionDock({ session, configuredModel, transcript, onSent }: Pr
     const compacting = command?.name === 'compact'
     if (compacting) await api.compactSession({ session: id, focus: command.argument || undefined })
     else await api.sendPrompt({ session: id, ...prompt, steer: !queue })
-    onSent()
     return compacting ? 'text only' : undefined
   }
   const update = (change: Omit<Input<'updateSession'>, 'session'>): void =>
@@ -84,6 +82,7 @@ export function SessionDock({ session, configuredModel, transcript, onSent }: Pr
         movable
         commands={COMMANDS}
         onSend={send}
+        onSent={onSent}
         onStartTyping={() => status === 'dormant' && warmUp({ cwd, session: id })}
         onStop={stop}
       >

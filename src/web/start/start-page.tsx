@@ -59,7 +59,13 @@ export function StartPage({ cwd }: { cwd: string }): ReactNode {
       }
       throw error
     }
-    draft.change({ choices: {} })
+  }
+
+  const enter = (): void => {
+    const session = unconfirmed.current?.session as Session
+    // What was typed or attached while the prompt was on its way is for the session.
+    draftOf(session.id).add({ ...draft.value, choices: {} })
+    draft.clear()
     showSession(session)
   }
 
@@ -80,6 +86,7 @@ export function StartPage({ cwd }: { cwd: string }): ReactNode {
             cwd={cwd}
             ready={Boolean(project ?? problem)}
             onSend={send}
+            onSent={enter}
             onStartTyping={() => warmUp({ cwd, model: shown.model })}
           >
             <ModePicker value={shown.permissionMode} onChange={(permissionMode) => choose({ permissionMode })} />
