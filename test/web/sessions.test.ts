@@ -147,9 +147,14 @@ browserTest('the page speaks Chinese, keeps a chosen theme, and has a drawer at 
     url: 'https://example.com/device',
     code: 'WDJB-MJHT',
   } as const
+  const error = { code: 'provider_auth', message: 'The provider refused the credentials.', hint: 'Use --model.' }
+  const refused = [
+    { type: 'turn.started', turnId: 'second', text: '再试一次' },
+    { type: 'turn.ended', turnId: 'second', status: 'failed', usage: null, error },
+  ] as const
   const fields = { freshOnly: 'This Cline binary cannot load sessions.' }
   storeSessions(box, [
-    { fields, events: [...exchange('修复购物车的总价', '已修复：`total` 现在会乘以**数量**。'), signIn] },
+    { fields, events: [...exchange('修复购物车的总价', '已修复：`total` 现在会乘以**数量**。'), ...refused, signIn] },
   ])
   const page = await openApp(box, { locale: 'zh-CN', viewport: { width: 390, height: 780 } })
   await button(page, '显示会话列表').click()
@@ -157,8 +162,12 @@ browserTest('the page speaks Chinese, keeps a chosen theme, and has a drawer at 
   await page.getByRole('dialog').getByText('修复购物车的总价').click()
   await page.getByText('WDJB-MJHT').waitFor()
   expect(await page.getByRole('link', { name: '打开登录页面' }).getAttribute('href')).toBe(signIn.url)
-  await page.getByText(fields.freshOnly).waitFor()
+  await page.getByText('提供商拒绝了密钥。').waitFor()
+  const words = (await page.locator('main').innerText()).match(/[a-z]{3,}/gi)
+  expect(new Set(words)).toEqual(new Set(['total', 'oneworks', 'web', 'WDJB', 'MJHT', 'project']))
   await inspect(page, 'chinese')
+  await page.getByText('查看英文原文').last().click()
+  await page.getByText(fields.freshOnly).waitFor()
 
   await button(page, '设置').click()
   await inspect(page, 'settings', ['wide'])

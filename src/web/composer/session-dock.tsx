@@ -10,7 +10,8 @@ import { navigate, startPath } from '../state/route.js'
 import { isBusy, refresh, useOnline } from '../state/session-list.js'
 import { answerRequest, confirmShown, stopTurn } from '../state/turns.js'
 import { t } from '../text/language.js'
-import { refusal, wordReason } from '../text/problems.js'
+import { refusal } from '../text/problems.js'
+import { wordProblem } from '../text/server-words.js'
 import { Button } from '../ui/buttons.js'
 import { Notice } from '../ui/messages.js'
 import { Composer, type Prompt, type Purpose, type Sending } from './composer.js'
@@ -21,6 +22,8 @@ import { Recovery } from './recovery.js'
 
 type Props = { session: Session; configuredModel?: string | null; transcript: Transcript; onSent: () => void }
 
+/** In the server's language, as its reason is. */
+const FRESH_ONLY = 'This session is fresh-only: it runs one turn and cannot be continued.'
 const COMMANDS = [{ value: 'compact', detail: t.compactDetail }]
 
 /** What stands below a conversation: the queue and the composer or, for an import, the offer to continue it. */
@@ -33,7 +36,10 @@ export function SessionDock({ session, configuredModel, transcript, onSent }: Pr
 
   if (session.freshOnly) {
     return (
-      <Notice level="warning" text={`${t.freshOnly}\n${wordReason(session.freshOnly)}`}>
+      <Notice
+        level="warning"
+        {...wordProblem({ code: 'fresh_only', message: `${FRESH_ONLY}\n${session.freshOnly}` }, t.server)}
+      >
         <Button onClick={stop ?? (() => navigate(startPath(session.project)))}>{stop ? t.stop : t.newSession}</Button>
       </Notice>
     )

@@ -15,7 +15,8 @@ export const serverEn: Glossary = {
     request_cap: 'If it was making progress, send another prompt to carry on.',
     timeout: 'Send another prompt to carry on.',
     server_lost: 'Everything shown so far is saved.',
-    clash: 'Nothing was changed.',
+    clash: 'Put those files right by hand, then try again.',
+    nothing_to_undo: 'It may have been undone already.',
     unsaved_work: 'Apply or copy what you want to keep first.',
   },
 }

@@ -71,7 +71,6 @@ export const en = {
   compact: 'Compact now',
   compactDetail: 'Shorten what the model remembers. The transcript stays whole.',
   worktree: 'Worktree',
-  freshOnly: 'This session is fresh-only: it runs one turn and cannot be continued.',
 
   conversation: 'Conversation',
   emptyConversation: 'Nothing has been said yet. Write the first prompt below.',

@@ -18,19 +18,27 @@ export type Worded = { text: string; original?: string }
 /** The code of the page's own refusals, which are in its language already. */
 export const OWN_CODE = 'page'
 
-const FLAG = /(^|[\s(`])--?[a-zA-Z][a-z-]*\b/
+const FLAG = /[\s(`](--[a-z]|-[a-zA-Z]\b)/
+const MAX_TRANSLATED = 2000
 const lines = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join('\n')
 
 /** Marks each name as code, for `Sentence`. */
 export const code = (names: string[], between: string): string => names.map((name) => `\`${name}\``).join(between)
+
+/** Leaves out the sentences that only a terminal could follow. */
+export function withoutFlags(text: string): string {
+  return text
+    .split(/(?<=\.) /)
+    .filter((sentence) => !FLAG.test(sentence))
+    .join(' ')
+}
 
 export function wordProblem({ code, message, hint = '' }: Problem, glossary: Glossary): Worded {
   if (code === OWN_CODE) return { text: message }
   // Only a validator's refusal points at the API's description.
   if (hint.includes('/api/openapi.json')) return { text: glossary.causes.invalid_input as string }
   const [cause, step] = [glossary.causes[code], glossary.steps[code]]
-  const sentences = hint.split(/(?<=\.) /)
-  const usableHint = step ? '' : sentences.filter((sentence) => !FLAG.test(sentence)).join(' ')
+  const usableHint = step ? '' : withoutFlags(hint)
   if (!glossary.unknown) return { text: lines(cause ?? message, step ?? usableHint) }
   const translated = translate(message, glossary)
   const original = lines(translated ? '' : message, usableHint)
@@ -39,6 +47,7 @@ export function wordProblem({ code, message, hint = '' }: Problem, glossary: Glo
 
 /** Undefined unless every sentence of `text` is known. */
 export function translate(text: string, { sentences = [] }: Glossary): string | undefined {
+  if (!sentences.length || text.length > MAX_TRANSLATED) return undefined
   let rest = text.trim()
   let result = ''
   while (rest) {
@@ -53,5 +62,7 @@ export function translate(text: string, { sentences = [] }: Glossary): string | 
 
 function patternOf(template: string): RegExp {
   const literals = template.split(/\{\d\}/).map((part) => part.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
-  return new RegExp(`^${literals.join('(.{1,500}?)')}(?=\\s+[A-Z]|\\s*$)`, 's')
+  // What varies stays within its sentence, unless it is quoted.
+  const varying = '((?:`[^`]*`|(?!\\. )[^`])+?)'
+  return new RegExp(`^${literals.join(varying)}(?=\\s|$)`)
 }

@@ -69,7 +69,6 @@ export const zh: typeof en = {
   compact: '立即压缩',
   compactDetail: '精简模型记住的内容，对话记录保持完整。',
   worktree: '工作树',
-  freshOnly: '此会话为一次性会话：只运行一轮，无法继续。',
 
   conversation: '对话',
   emptyConversation: '还没有任何内容。请在下方输入第一条提示词。',
