@@ -51,6 +51,7 @@ const MESSAGES: Record<string, [cause: string, step?: string]> = {
   hook_failed: ['有钩子运行失败。'],
   hook_blocked: ['已被钩子拦截。'],
   mcp_failed: ['有 MCP 服务器连接失败。'],
+  edit_failed: ['修改未能应用。'],
   job_not_found: ['此后台任务不存在。'],
   sandbox_failed: ['沙箱未能启动。', DOCTOR],
 
