@@ -102,9 +102,9 @@ test('a rule for some occasions is offered, and rules in subfolders are sent whi
   const files = {
     '.oo/rules/api.md': '---\nalwaysApply: false\ndescription: Endpoints\n---\nAPI text',
     '.oo/rules/core.md': '---\nalwaysApply: true\nglobs: src/**\n---\nCore text',
-    '.oo/rules/web/css.md': 'CSS text',
+    '.oo/rules/web/css.md': '---\nglobs: "**/*"\n---\nCSS text',
     '.clinerules/ui.md': '---\npaths: ["*.{ts,tsx}"]\n---\n# Components',
-    '.clinerules/team/tone.md': 'Tone text',
+    '.clinerules/team/tone.md': '---\nglobs: [src/**]\n---\nTone text',
     '.clinerules/workflows/ship.md': 'No rule',
   }
   const { rules, skills } = project(files).select()

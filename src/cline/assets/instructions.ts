@@ -9,8 +9,9 @@ export type Instructions = {
   disabled?: boolean
   /** A rule: whether every request carries it. Undefined when the file does not say. */
   always?: boolean
-  /** A rule: the files that it is about. */
+  /** A rule: the files that it is about, in the words of One Works and Cursor, and in Cline's. */
   globs?: string[]
+  paths?: string[]
   /** An agent: the tools that it may use, and its model. */
   tools?: string[]
   model?: string
@@ -27,7 +28,6 @@ const FrontMatter = z
     description: words,
     disabled: yesOrNo,
     enabled: yesOrNo,
-    // One Works and Cursor say `alwaysApply` and `globs`; Cline says `paths`.
     always: yesOrNo,
     alwaysApply: yesOrNo,
     globs: list,
@@ -57,9 +57,8 @@ function parseInstructions(text: string): Instructions {
   const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null && value !== ''))
   const { data, error } = FrontMatter.safeParse(given)
   if (error) throw new Error(`in its front matter, ${error.issues[0]?.path.join('.')} ${error.issues[0]?.message}`)
-  const { name, description, tools, modelId: model, globs = data.paths } = data
-  const always = data.always ?? data.alwaysApply ?? (globs?.length ? false : undefined)
-  return { name, description, disabled: data.disabled ?? data.enabled === false, always, globs, tools, model, body }
+  const { modelId: model, enabled, disabled = enabled === false, alwaysApply, always = alwaysApply, ...rest } = data
+  return { ...rest, disabled, always, model, body }
 }
 
 /** A line that says what the instructions are for. */

@@ -78,8 +78,9 @@ export function declaredNames(file: string): string[] | undefined {
 }
 
 function namesIn(yaml: string): string[] {
+  if (!yaml.includes('name')) return []
   try {
-    const name = valueAt(parse(yaml, { logLevel: 'error' }), ['name'])
+    const name = valueAt(parse(yaml, { logLevel: 'error', uniqueKeys: false }), ['name'])
     return typeof name === 'string' && name.trim() ? [name.trim()] : []
   } catch {
     return []

@@ -4,6 +4,7 @@ import type { Staged } from './staging.js'
 
 /** Subfolders often hold the long pages that a short rule points to. Past this size, they are not sent whole. */
 const NESTED_CHARACTERS = 32_000
+const EVERY_FILE = /^(\*\*\/)?\*(\.?\*)?$/
 const LABELS = { user: 'User rule: ', project: 'Project rule: ' }
 
 type Rule = Instructions & { name: string; nested: boolean }
@@ -16,7 +17,11 @@ export function selectRules(catalog: Catalog): { rules: Staged[]; skills: Staged
     if (!rule) continue
     // Cline keeps one rule of each name, whichever folder it came from.
     const name = source.scope === 'cline' ? rule.name || source.name : LABELS[source.scope] + source.name
-    byName.set(idOf(name), { ...rule, name, nested: source.name.includes('/') })
+    // In its own folders, Cline takes `globs` for a mere label.
+    const files = rule.paths ?? (source.scope === 'cline' ? [] : (rule.globs ?? []))
+    const globs = files.some((glob) => EVERY_FILE.test(glob)) ? [] : files
+    const always = rule.always ?? (globs.length ? false : undefined)
+    byName.set(idOf(name), { ...rule, name, globs, always, nested: source.name.includes('/') })
   }
   const enabled = [...byName.values()].filter((rule) => !rule.disabled)
   const unmarked = enabled.filter((rule) => rule.nested && rule.always === undefined)

@@ -102,6 +102,7 @@ test('filling in the variables gives back the text', () => {
 test("a project's .mcp.json joins the project file, trusted, and one bad entry holds up no other", async () => {
   const { cwd, env, bring, settings, read } = home({
     [PROJECT]: '# Ours.\nmcpServers:\n  old: { command: ours, enabled: false }\n',
+    'plugin.json': { bare: { url: 'https://a.test/sse' }, statusLine: { type: 'command', command: 'date' } },
     '.mcp.json': `{ // Servers.
       "mcpServers": {
         "old": { "command": "theirs" },
@@ -124,6 +125,7 @@ test("a project's .mcp.json joins the project file, trusted, and one bad entry h
   const before = read(PROJECT)
   expect((await bring('.mcp.json')).brought).toEqual([])
   expect(read(PROJECT)).toBe(before)
+  expect((await bring('plugin.json')).brought).toMatchObject([{ kind: 'server', name: 'bare' }])
 })
 
 test("of Claude Code's rules, none grants more and none refuses less", async () => {

@@ -46,6 +46,7 @@ export function addSettings(plan: ImportPlan, from: string): void {
     // VS Code says `servers`, and nests that under `mcp` in its own settings.
     const servers = key === 'mcp' ? valueAt(value, ['servers']) : /^(mcp_?)?servers$/i.test(key) && value
     if (isMapping(servers)) addServers(plan, from, servers)
+    else if (isServer(value)) addServers(plan, from, { [key]: value })
     else if (key === 'permissions' && isMapping(value)) addPermissions(plan, from, value)
     else if (key === 'ignorePatterns' && Array.isArray(value))
       addRules(
@@ -62,4 +63,9 @@ export function addSettings(plan: ImportPlan, from: string): void {
       })
     }
   }
+}
+
+/** The `.mcp.json` of a Claude Code plugin lists its servers at the top. Its `statusLine` is a `command`, and no server. */
+function isServer(value: unknown): boolean {
+  return isMapping(value) && typeof (value.command ?? value.url) === 'string' && value.type !== 'command'
 }
