@@ -1,9 +1,7 @@
 import type { LocateOptions } from '../cline/binary/locate.js'
-import { configRisks } from '../config/config-risks.js'
-import { readLayers } from '../config/layers.js'
 import { loadSettings } from '../config/load.js'
 import type { CliSettings } from '../config/settings.js'
-import { lineOf, readAgreements, requireTrust } from '../config/trust.js'
+import { requireTrustedBinary } from '../config/trust.js'
 import { layoutOf, oneworksHome } from '../platform/paths.js'
 import { versionIn } from './adapter-name.js'
 import { printNote } from './output.js'
@@ -18,9 +16,7 @@ export function chooseBinary(adapter: string): BinaryChoice {
   const [cwd, env] = [process.cwd(), process.env]
   const version = versionIn(adapter)
   const { cli } = loadSettings(cwd, env)
-  const agreed = readAgreements(cwd, env)
-  const programs = configRisks(readLayers(cwd, env), env).filter((risk) => risk.key[2] === 'cli')
-  if (programs.some((risk) => !agreed.has(lineOf(risk)))) requireTrust(cwd, env)
+  requireTrustedBinary(cwd, env)
   const onProgress = (text: string): void => printNote(text)
   return { cli, options: { layout: layoutOf(oneworksHome(env)), env, version, onProgress } }
 }

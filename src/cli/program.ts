@@ -134,6 +134,13 @@ function defineSetUp(program: Command): void {
       .option(...JSON_FLAG)
       .action(lazy(() => import('./commands/config.js'), handler))
   }
+  command(config, 'import', 'bring in the set-up of Cline, or a settings file', 'config import cline')
+    .argument('<cline|file>')
+    .addOption(choice('--source <layer>', 'which config to write', ['global', 'project', 'user']))
+    .option('--dry-run', 'only show what would be brought')
+    .option('--with-code', "agree to Cline's hooks and plugins too")
+    .option(...JSON_FLAG)
+    .action(lazy(() => import('./commands/config-import.js'), 'importConfigCommand'))
   command(program, 'completion', 'print a shell completion script', 'completion bash >> ~/.bashrc')
     .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
     .action(lazy(() => import('./commands/completion.js'), 'completion'))
