@@ -1,7 +1,11 @@
 // The relay's cost: the same request to the scripted model, through it and straight.
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { request } from 'undici'
 import { Relay } from '../src/cline/relay/relay.js'
 import { startScriptedModel } from '../src/scripted-model/model.js'
+import { recordingTurn } from '../test/providers/recording-turn.js'
 import { type Bench, median, timed } from './harness.js'
 
 const REQUESTS_A_ROUND = 50
@@ -10,7 +14,8 @@ const KEY = 'made-up-key-of-the-benchmark'
 export default async function (bench: Bench): Promise<void> {
   const model = await startScriptedModel(() => ({ text: [...Array(100).fill('word '), 'End.'] }))
   const relay = new Relay(model.baseUrl, KEY, {})
-  relay.traffic = { admit: () => undefined, onActivity() {}, onFailure() {} }
+  const notes = mkdtempSync(join(tmpdir(), 'ow-notes-'))
+  relay.serving = recordingTurn(notes).turn
   const body = JSON.stringify({ model: 'any', messages: [{ role: 'user', content: 'word '.repeat(20_000) }] })
   const sample = (baseUrl: string, key: string) => async () => {
     const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' }
@@ -31,5 +36,6 @@ export default async function (bench: Bench): Promise<void> {
     })
   } finally {
     await Promise.all([relay.close(), model.close()])
+    rmSync(notes, { recursive: true })
   }
 }

@@ -11,13 +11,15 @@ export function createDispatcher(env: Env): Dispatcher {
     (path) => (path && ifExists(() => readFileSync(path, 'utf8'))) || [],
   )
   const tls = extra.length ? { ca: [...rootCertificates, ...extra] } : {}
+  const [httpProxy, httpsProxy] = [proxyFor('http', env), proxyFor('https', env)]
   return new EnvHttpProxyAgent({
-    httpProxy: proxyFor('http', env),
-    httpsProxy: proxyFor('https', env),
+    httpProxy,
+    httpsProxy,
     noProxy: noProxyFor(env),
     connect: tls,
     requestTls: tls,
-    proxyTls: tls,
+    // Given any such options, undici would speak TLS to a SOCKS proxy.
+    proxyTls: [httpProxy, httpsProxy].some((url) => url.startsWith('socks')) ? undefined : tls,
     // A model may think for minutes. The turn's own silence limit ends a wait that is too long.
     headersTimeout: 0,
     bodyTimeout: 0,

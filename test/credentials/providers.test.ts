@@ -32,25 +32,23 @@ function credentialsIn({ headers, path }) {
   )
 }
 
+const GOOGLE = [':streamGenerateContent', 'x-goog-api-key']
+/** The path and the key's header, where they are not those of chat completions. */
 const KEYED = {
   openai: ['/v1/responses', 'authorization'],
-  'openai-compatible': ['/v1/chat/completions', 'authorization'],
   anthropic: ['/v1/messages', 'x-api-key'],
-  gemini: [':streamGenerateContent', 'x-goog-api-key'],
-  openrouter: ['/v1/chat/completions', 'authorization'],
-  cline: ['/v1/chat/completions', 'authorization'],
-  'cline-pass': ['/v1/chat/completions', 'authorization'],
+  gemini: GOOGLE,
+  vertex: GOOGLE,
+  azure: ['/v1/chat/completions', 'api-key'],
   ollama: ['/api/chat', 'authorization'],
-  lmstudio: ['/v1/chat/completions', 'authorization'],
   bedrock: ['/converse-stream', 'authorization'],
-  vertex: [':streamGenerateContent', 'x-goog-api-key'],
 }
 
 describe('each provider, with a Cline login stored beside it', () => {
   it.each(Object.entries(PROVIDERS))(
     '%s gets its own key, the chosen model, and nothing else',
     async (provider, { keyVariables, cloudVariables }) => {
-      const [path, header] = KEYED[provider]
+      const [path, header] = KEYED[provider] ?? ['/v1/chat/completions', 'authorization']
       const [variable] = keyVariables
       const cline = {
         provider,

@@ -53,9 +53,9 @@ export async function fetchOllamaWindow(upstream: Upstream, model: string): Prom
 
 /** The next step for an id that the provider does not have. */
 export function suggestModel(id: string, models: Model[]): string {
-  const ids = models.map((model) => model.id)
+  const ids = models.map((model) => model.id.replace(/:latest$/, ''))
   const nearest = ids.length ? closest(id, ids) : id
-  const meant = distance(id, nearest) <= id.length / 3 ? nearest : ids.find((other) => other.includes(id))
+  const meant = distance(id, nearest) <= Math.max(2, id.length / 3) ? nearest : ids.find((other) => other.includes(id))
   return `${meant && meant !== id ? `Did you mean ${meant}? ` : ''}Run \`oneworks models\` to see the provider's models.`
 }
 

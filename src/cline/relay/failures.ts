@@ -109,7 +109,7 @@ type ErrorBody = { error?: string | ErrorBody; message?: unknown; detail?: unkno
 
 function wordsIn(body: string): string {
   const outer = [parseObject<ErrorBody | ErrorBody[]>(body)].flat()[0]
-  const inner = typeof outer?.error === 'object' ? outer.error : outer
+  const inner = (typeof outer?.error === 'object' && outer.error) || outer
   // OpenRouter has the words of the provider behind it in `raw`.
   const parts = [inner?.message, inner?.error, inner?.detail, inner?.metadata?.raw]
   const words = parts.filter((part) => typeof part === 'string').join(' ') || body.replace(/<[^<>]*>/g, ' ')

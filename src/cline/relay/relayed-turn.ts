@@ -28,5 +28,6 @@ export type RelayedTurn = {
   onDiscard(text: string): void | Promise<void>
   /** Once for each answered request, before Cline gets its end. `costUsd` is null unless the provider states it. */
   onUsage(usage: Usage | null, contextTokens: number | null): void
+  /** Only Google's search. Cline reports the others itself, as calls for which it asked no permission. */
   onProviderTool(name: string, input: unknown, output: string): void
 }

@@ -13,7 +13,6 @@ type Block = {
   name?: string
   input?: unknown
   tool_use_id?: string
-  content?: unknown
   cache_control?: object
 }
 type Message = { role: string; content: Block[] }
@@ -106,7 +105,7 @@ class AnthropicReply extends Reply<Data> {
     this.text += delta.text ?? ''
     this.#json += delta.partial_json ?? ''
     if (type === 'content_block_stop' && this.#json) block.input = parseObject(this.#json) ?? {}
-    return Boolean(delta.text || delta.thinking)
+    return Boolean(delta.text || delta.thinking || started?.tool_use_id)
   }
 
   override release(events: StreamEvent<Data>[]): StreamEvent<Data>[] {
@@ -128,11 +127,6 @@ class AnthropicReply extends Reply<Data> {
     this.#blocks.set(index, block)
     this.#json = ''
     if (block.type === 'tool_use') this.beginCall(block.name, block.id)
-    const call = block.tool_use_id && [...this.#blocks.values()].find(({ id }) => id === block.tool_use_id)
-    if (!call) return
-    const found = Array.isArray(block.content) ? (block.content as { title?: string; url?: string }[]) : undefined
-    const output = found?.map(({ title, url }) => `${title} ${url}`).join('\n') ?? JSON.stringify(block.content)
-    this.providerTools.push({ name: call.name ?? 'web_search', input: call.input, output })
   }
 
   #addTokens(update: Tokens | undefined): void {

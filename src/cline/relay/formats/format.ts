@@ -44,6 +44,7 @@ export abstract class Reply<Data = object> {
   /** An error that came in the stream, with the status that it would have had by itself. */
   error: { status: number; body: unknown } | undefined
   usage: Usage | null = null
+  /** Those that Cline will not report. */
   readonly providerTools: { name: string; input: unknown; output: string }[] = []
 
   /** Returns whether the event has something to show. */

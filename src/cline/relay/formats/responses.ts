@@ -14,7 +14,7 @@ type Data = Fault & {
   type?: string
   delta?: string
   error?: Fault
-  item?: { type: string; name?: string; revised_prompt?: string; action?: { sources?: { url: string }[] } }
+  item?: { type: string; name?: string }
   response?: {
     error?: Fault | null
     usage?: {
@@ -62,14 +62,7 @@ class ResponsesReply extends Reply<Data> {
       this.count({ input, output, read: cache?.cached_tokens, written: cache?.cache_write_tokens })
     }
     if (type === 'response.output_item.added' && item?.type === 'function_call') this.beginCall(item.name)
-    if (type === 'response.output_item.done' && item?.type === 'web_search_call') {
-      const { sources = [], ...input } = item.action ?? {}
-      this.providerTools.push({ name: 'web_search', input, output: sources.map(({ url }) => url).join('\n') })
-    }
-    if (type === 'response.output_item.done' && item?.type === 'image_generation_call') {
-      this.providerTools.push({ name: 'image_generation', input: { prompt: item.revised_prompt }, output: 'An image.' })
-    }
     if (type === 'response.output_text.delta') this.text += data.delta ?? ''
-    return type.endsWith('text.delta')
+    return type.endsWith('text.delta') || (type === 'response.output_item.done' && /_call$/.test(item?.type ?? ''))
   }
 }
