@@ -74,7 +74,3 @@ function review(cwd: string, env: Env, options: TrustOptions = {}): { trust: Tru
 function oneLine(text: string): string {
   return text.replace(/\s+/g, ' ')
 }
-
-/** For src/cli/binary-choice.ts, until it calls `requireTrustedBinary`. */
-export const readAgreements = agreementsOf
-export const lineOf = (risk: Risk): Risk => risk

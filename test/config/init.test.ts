@@ -87,3 +87,24 @@ test('a sign-in replaces the earlier provider and leaves the rest of the config'
   expect(adapters.cline).toEqual({ cli: expect.any(Object), authMethod: 'cline' })
   expect(permissions.deny).toEqual(['WebFetch'])
 })
+
+test("the first run offers Cline's set-up, and its hooks need a yes of their own", async () => {
+  const box = await sandbox({ env: { OPENAI_API_KEY: undefined } })
+  box.write(join(box.userHome, '.cline/rules/tone.md'), 'Be brief.')
+  box.write(join(box.userHome, '.cline/hooks/TaskStart'), 'true')
+  const screen = terminal(box, ['init'])
+  for (const [question, keys] of [
+    ['How should', KEYS.down.repeat(3)],
+    ['Base URL', box.model.baseUrl],
+    ['Name of the variable', ''],
+    ['Model id', 'm'],
+    ['Bring it', ''],
+    ['The hooks and plugins too', ''],
+  ]) {
+    await screen.waitFor(new RegExp(`◆ +${question}`))
+    screen.type(keys + KEYS.enter)
+  }
+  expect(await screen.exited).toBe(0)
+  expect(box.read(join(box.home, 'rules/tone.md'))).toBe('Be brief.')
+  expect(box.exists(join(box.home, 'cline'))).toBe(false)
+})

@@ -7,7 +7,7 @@ const SCHEME = /^(?:Bearer|Basic|Token|Bot|ApiKey) +/i
 const PASSWORD_IN_URL = /(?<=:\/\/[^/\s:@]{0,100}:)[^/\s]+(?=@)/g
 /** `NAME=value`, `"name": "value"`, `Name: Bearer value` and `--name value`. */
 const PAIR =
-  /(?<![\w-])((--[\w-]{1,60}) +|([\w-]{1,60})\\?["']?[ \t]*[=:][ \t]*)(\\?["']?(?:(?:Bearer|Basic|Token) +)?)(?=((?<=")[^"\\\n]+|(?<=')[^'\n]+|[^\s"'`\\&;,{[]+))/gi
+  /(?<![\w-])((--[\w-]{1,60}) +|([\w-]{1,60})\\?["']?[ \t]*[=:][ \t]*)(\\?["']?(?:(?:Bearer|Basic|Token) +)?)(?=((?<=")[^"\\\n]{1,4000}|(?<=')[^'\n]{1,4000}|[^\s"'`\\&;,{[]{1,4000}))/gi
 const WORD = /[\w.-]{16,}/g
 const RANDOM = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$|(?=(?:[a-z]*\d){2})(?=\d*[a-z])[a-z\d]{20,}/i
 /** What a manual writes where a key would go. */
