@@ -1,6 +1,6 @@
-import { visit as visitJson } from 'jsonc-parser/lib/esm/main.js'
 import { type Document, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml'
 import { OneworksError, toProblem } from '../protocol/errors.js'
+import { visit as visitJson } from './jsonc.js'
 
 export type KeyPath = (string | number)[]
 

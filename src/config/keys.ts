@@ -2,7 +2,7 @@ import * as z from 'zod'
 import { OneworksError } from '../protocol/errors.js'
 import { type KeyPath, valueAt } from './document.js'
 import { nearestKey } from './fields.js'
-import { Config } from './schema.js'
+import { Config, SECTION_NAMES } from './schema.js'
 import type { Settings } from './settings.js'
 
 /** The JSON Schema of a config file, for editors. */
@@ -28,27 +28,10 @@ function keysOf(schema: unknown, path: KeyPath): string[] {
 
 /** The merged settings, under the keys that the files use. */
 export function asConfig(settings: Settings): object {
-  const {
-    project: _,
-    permissions,
-    mcpServers,
-    plugins,
-    nativeHistoryImport,
-    sandbox,
-    worktree,
-    sessions,
-    ...cline
-  } = settings
-  const config = {
-    adapters: { cline },
-    permissions,
-    mcpServers,
-    plugins,
-    nativeHistoryImport,
-    sandbox,
-    worktree,
-    sessions,
-  }
+  const { project: _, mcpServers, plugins, ...rest } = settings
+  const entries = Object.entries(rest)
+  const cline = Object.fromEntries(entries.filter(([key]) => !SECTION_NAMES.includes(key)))
+  const config = { adapters: { cline }, ...Object.fromEntries(entries.filter(([key]) => SECTION_NAMES.includes(key))) }
   const withoutFolder = <T extends object>(entry: T): T => ({ ...entry, folder: undefined })
   const servers = Object.entries(mcpServers).map(([name, server]) => [name, withoutFolder(server)])
   return { ...config, mcpServers: Object.fromEntries(servers), plugins: plugins.map(withoutFolder) }

@@ -1,4 +1,3 @@
-import { applyEdits, modify } from 'jsonc-parser/lib/esm/main.js'
 import { type Document, isCollection, isMap, isNode, isSeq } from 'yaml'
 import { toProblem } from '../protocol/errors.js'
 import {
@@ -11,6 +10,7 @@ import {
   withoutComments,
 } from './document.js'
 import { isMapping } from './fields.js'
+import { applyEdits, modify } from './jsonc.js'
 
 /** `value` undefined removes the key. `append` adds what the list at `path` lacks, and leaves its entries alone. */
 export type Change = { path: KeyPath; value: unknown } | { path: KeyPath; append: string[] }

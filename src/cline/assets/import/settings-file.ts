@@ -1,7 +1,7 @@
 import { basename } from 'node:path'
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser/lib/esm/main.js'
 import { invalidConfig, parseConfig, valueAt } from '../../../config/document.js'
 import { isMapping } from '../../../config/fields.js'
+import { type ParseError, parse, printParseErrorCode } from '../../../config/jsonc.js'
 import { readSource } from '../../../config/sources.js'
 import { realFolder } from '../../../platform/project.js'
 import { OneworksError } from '../../../protocol/errors.js'
