@@ -1,7 +1,7 @@
-import type { lowlight as Lowlight } from '../../protocol/view/grammars.js'
+import type { Highlighter } from './highlighter.js'
 import { accent, bad, bold, COLOURS_ON, colour, dim, good, type Paint, plain, warning } from './text.js'
 
-type Node = ReturnType<typeof Lowlight.highlight>['children'][number]
+type Node = ReturnType<Highlighter['highlight']>['children'][number]
 
 /** Colouring takes longer than drawing a frame may, past this size. */
 const LONGEST_COLOURED = 20_000
@@ -16,11 +16,11 @@ const PAINTS: [RegExp, Paint][] = [
   [/^deletion$/, bad],
 ]
 
-let lowlight: typeof Lowlight | undefined
+let lowlight: Highlighter | undefined
 
 /** Until this has finished, code is shown plain. */
 export async function loadCodeColours(): Promise<void> {
-  if (COLOURS_ON) lowlight ??= (await import('../../protocol/view/grammars.js')).lowlight
+  if (COLOURS_ON) lowlight ??= await (await import('./highlighter.js')).createHighlighter()
 }
 
 /** One line for each line of `code`, which must be printable already. No colour runs on into the next line. */

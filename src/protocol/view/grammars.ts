@@ -1,53 +1,34 @@
-import bash from 'highlight.js/lib/languages/bash'
-import c from 'highlight.js/lib/languages/c'
-import cpp from 'highlight.js/lib/languages/cpp'
-import csharp from 'highlight.js/lib/languages/csharp'
-import css from 'highlight.js/lib/languages/css'
-import diff from 'highlight.js/lib/languages/diff'
-import dockerfile from 'highlight.js/lib/languages/dockerfile'
-import go from 'highlight.js/lib/languages/go'
-import ini from 'highlight.js/lib/languages/ini'
-import java from 'highlight.js/lib/languages/java'
-import javascript from 'highlight.js/lib/languages/javascript'
-import json from 'highlight.js/lib/languages/json'
-import kotlin from 'highlight.js/lib/languages/kotlin'
-import makefile from 'highlight.js/lib/languages/makefile'
-import markdown from 'highlight.js/lib/languages/markdown'
-import php from 'highlight.js/lib/languages/php'
-import python from 'highlight.js/lib/languages/python'
-import ruby from 'highlight.js/lib/languages/ruby'
-import rust from 'highlight.js/lib/languages/rust'
-import sql from 'highlight.js/lib/languages/sql'
-import swift from 'highlight.js/lib/languages/swift'
-import typescript from 'highlight.js/lib/languages/typescript'
-import xml from 'highlight.js/lib/languages/xml'
-import yaml from 'highlight.js/lib/languages/yaml'
-import { createLowlight } from 'lowlight'
+import type { LanguageFn } from 'highlight.js'
 
-/** The languages that code is coloured in. This module is large: load it once there is code to show. */
-export const lowlight = createLowlight({
-  bash,
-  c,
-  cpp,
-  csharp,
-  css,
-  diff,
-  dockerfile,
-  go,
-  ini,
-  java,
-  javascript,
-  json,
-  kotlin,
-  makefile,
-  markdown,
-  php,
-  python,
-  ruby,
-  rust,
-  sql,
-  swift,
-  typescript,
-  xml,
-  yaml,
-})
+/** Each grammar under the names that a code fence or a file's extension gives it. Only those in use are loaded. */
+export const GRAMMARS: Record<string, () => Promise<{ default: LanguageFn }>> = {
+  'bash sh zsh': () => import('highlight.js/lib/languages/bash'),
+  'c h': () => import('highlight.js/lib/languages/c'),
+  'cpp cc c++ cxx hpp hh hxx': () => import('highlight.js/lib/languages/cpp'),
+  'csharp cs c#': () => import('highlight.js/lib/languages/csharp'),
+  css: () => import('highlight.js/lib/languages/css'),
+  'diff patch': () => import('highlight.js/lib/languages/diff'),
+  'dockerfile docker': () => import('highlight.js/lib/languages/dockerfile'),
+  'go golang': () => import('highlight.js/lib/languages/go'),
+  'ini toml': () => import('highlight.js/lib/languages/ini'),
+  java: () => import('highlight.js/lib/languages/java'),
+  'javascript js jsx mjs cjs': () => import('highlight.js/lib/languages/javascript'),
+  'json jsonc': () => import('highlight.js/lib/languages/json'),
+  'kotlin kt kts': () => import('highlight.js/lib/languages/kotlin'),
+  'makefile make mk': () => import('highlight.js/lib/languages/makefile'),
+  'markdown md': () => import('highlight.js/lib/languages/markdown'),
+  php: () => import('highlight.js/lib/languages/php'),
+  'python py': () => import('highlight.js/lib/languages/python'),
+  'ruby rb': () => import('highlight.js/lib/languages/ruby'),
+  'rust rs': () => import('highlight.js/lib/languages/rust'),
+  sql: () => import('highlight.js/lib/languages/sql'),
+  swift: () => import('highlight.js/lib/languages/swift'),
+  'typescript ts tsx mts cts': () => import('highlight.js/lib/languages/typescript'),
+  'xml html xhtml svg plist': () => import('highlight.js/lib/languages/xml'),
+  'yaml yml': () => import('highlight.js/lib/languages/yaml'),
+}
+
+export async function loadGrammar(language: string): Promise<LanguageFn | undefined> {
+  const load = Object.entries(GRAMMARS).find(([names]) => names.split(' ').includes(language))?.[1]
+  return (await load?.())?.default
+}
