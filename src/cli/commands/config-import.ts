@@ -13,7 +13,7 @@ export async function importConfigCommand(from: string, flags: ImportFlags): Pro
     printJson(await importConfig(request, process.env))
     return
   }
-  const plan = planImport(request, process.env)
+  const plan = await planImport(request, process.env)
   if (!plan.steps.length && !plan.left.length) {
     printLine(from === 'cline' ? 'No set-up of Cline was found.' : `${from} has no servers or permission rules.`)
   } else if (!(await showAndBring(plan, flags, printLine))) throw new OneworksError('cancelled', 'Nothing was brought.')
@@ -21,7 +21,7 @@ export async function importConfigCommand(from: string, flags: ImportFlags): Pro
 
 /** For the first run. It says nothing unless Cline's set-up has something to bring. */
 export async function offerImport(): Promise<void> {
-  const plan = planImport({ cwd: process.cwd(), from: 'cline' }, process.env)
+  const plan = await planImport({ cwd: process.cwd(), from: 'cline' }, process.env)
   if (!plan.steps.length) return
   printNote('You have a set-up for Cline.', 'bold')
   if (!(await showAndBring(plan, {}, printNote))) printNote('To bring it later, run `oneworks config import cline`.')

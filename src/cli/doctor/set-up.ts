@@ -16,7 +16,7 @@ export function checkNode(version: string): Finding {
   return supported ? ok(detail) : { status: 'failed', detail, hint: 'Install Node 20.19 or later.' }
 }
 
-export function checkConfig(cwd: string, env: Env): Finding {
+export async function checkConfig(cwd: string, env: Env): Promise<Finding> {
   const files = configSources(cwd, env).filter((source) => source.exists)
   const detail = [
     files.map(({ layer, file }) => `${layer}: ${file}`).join('\n') || 'No file; the defaults apply.',
@@ -30,7 +30,7 @@ export function checkConfig(cwd: string, env: Env): Finding {
     const hint = 'Bring its servers and permission rules with `oneworks config import <that file>`.'
     return warning(`${detail}\nThe file that ${extending.file} extends is not read.`, hint)
   }
-  const kinds = new Set(withoutCode(planImport({ cwd, from: 'cline' }, env)).steps.map(({ kind }) => kind))
+  const kinds = new Set(withoutCode(await planImport({ cwd, from: 'cline' }, env)).steps.map(({ kind }) => kind))
   const missing = ['rule', 'skill', 'workflow', 'agent', 'server'].filter((kind) => kinds.has(kind))
   if (!missing.length) return ok(detail)
   const hint = 'Run `oneworks config import cline`.'

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs'
 import { basename, delimiter, join, relative, resolve, sep } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import { oneworksHome } from '../../../platform/paths.js'
 import { realFolder } from '../../../platform/project.js'
 import { toProblem } from '../../../protocol/errors.js'
@@ -16,18 +17,20 @@ type Folders = ReturnType<typeof clineFolders>
 const FIRST_WITH_PLUGINS = '3.0.76'
 
 /** All that the user has set up for Cline outside a project. One faulty file does not hold up the rest. */
-export function addClineSetUp(plan: ImportPlan): void {
+export async function addClineSetUp(plan: ImportPlan): Promise<void> {
   const folders = clineFolders(plan.env)
   // The servers come first, so that their keys are known again in any other file.
   for (const file of folders.mcpSettings.filter(existsSync)) {
-    attempt(plan, basename(file), file, () => addSettings(plan, file))
+    await attempt(plan, basename(file), file, () => addSettings(plan, file))
   }
-  addInstructions(plan, folders)
-  addHooks(plan, folders)
-  addPlugins(plan, folders)
+  await addInstructions(plan, folders)
+  await addHooks(plan, folders)
+  await addPlugins(plan, folders)
 }
 
-function attempt(plan: ImportPlan, name: string, from: string, add: () => void): void {
+/** Reading a whole set-up takes a while, so the server gets a turn before each thing. */
+async function attempt(plan: ImportPlan, name: string, from: string, add: () => void): Promise<void> {
+  await setImmediate()
   try {
     add()
   } catch (error) {
@@ -35,9 +38,9 @@ function attempt(plan: ImportPlan, name: string, from: string, add: () => void):
   }
 }
 
-function addInstructions(plan: ImportPlan, folders: Folders): void {
+async function addInstructions(plan: ImportPlan, folders: Folders): Promise<void> {
   const home = plan.layer === 'global' ? oneworksHome(plan.env) : join(plan.project, '.oo')
-  const add = (kind: string, name: string, from: string, path: string, file = from): void =>
+  const add = (kind: string, name: string, from: string, path: string, file = from): Promise<void> =>
     attempt(plan, name, from, () => {
       if (plan.layer === 'user') throw new Error('The user layer holds no files. Import it with --source global.')
       if (kind === 'agent') requireGlobal(plan)
@@ -54,29 +57,29 @@ function addInstructions(plan: ImportPlan, folders: Folders): void {
     for (const root of roots) {
       for (const file of filesBelow(root).filter(isVisible)) {
         const name = relative(root, file).replace(MARKDOWN, '')
-        add(kind, name, file, `${name}.md`)
+        await add(kind, name, file, `${name}.md`)
       }
     }
   }
-  if (existsSync(folders.agentsFile)) add('rule', 'Global AGENTS', folders.agentsFile, 'Global AGENTS.md')
+  if (existsSync(folders.agentsFile)) await add('rule', 'Global AGENTS', folders.agentsFile, 'Global AGENTS.md')
   for (const folder of folders.skills
     .flatMap(entriesOf)
     .filter((entry) => isVisible(entry) && kindOf(entry) === 'folder')) {
-    add('skill', basename(folder), folder, basename(folder), join(folder, 'SKILL.md'))
+    await add('skill', basename(folder), folder, basename(folder), join(folder, 'SKILL.md'))
   }
   for (const file of folders.agents.flatMap(entriesOf).filter((entry) => /\.ya?ml$/i.test(entry))) {
-    add('agent', basename(file), file, basename(file))
+    await add('agent', basename(file), file, basename(file))
   }
 }
 
 /** Each folder keeps its own, with the files beside them, since Cline runs an event's hooks from all. */
-function addHooks(plan: ImportPlan, folders: Folders): void {
+async function addHooks(plan: ImportPlan, folders: Folders): Promise<void> {
   for (const root of [folders.hooks, ...folders.extensionHooks]) {
     const ofExtension = root !== folders.hooks
     const entries = entriesOf(root).filter(isVisible)
     for (const from of entries) {
       const name = basename(from)
-      attempt(plan, name, from, () => {
+      await attempt(plan, name, from, () => {
         if (SILENT_EVENTS.test(name)) throw new Error('Cline never runs this hook over ACP. Write it as a hook plugin.')
         if (!entries.some(isHook)) throw new Error('It is no hook, and belongs to none.')
         if (isHook(from)) {
@@ -96,7 +99,7 @@ function addHooks(plan: ImportPlan, folders: Folders): void {
   }
 }
 
-function addPlugins(plan: ImportPlan, folders: Folders): void {
+async function addPlugins(plan: ImportPlan, folders: Folders): Promise<void> {
   // `cline plugin install` puts each in a folder of its own, some way below `_installed`.
   const installedIn = (path: string): string[] =>
     kindOf(path) !== 'folder' || entriesOf(path).some((entry) => kindOf(entry) === 'file' && isVisible(entry))
@@ -105,7 +108,7 @@ function addPlugins(plan: ImportPlan, folders: Folders): void {
   for (const root of folders.plugins) {
     const entries = entriesOf(root).filter(isVisible)
     for (const from of entries.flatMap((entry) => (basename(entry) === '_installed' ? installedIn(entry) : [entry]))) {
-      attempt(plan, basename(from), from, () => {
+      await attempt(plan, basename(from), from, () => {
         const { source, version = FIRST_WITH_PLUGINS } = plan.cli
         if (source === 'managed' && version.localeCompare(FIRST_WITH_PLUGINS, 'en', { numeric: true }) < 0) {
           throw new Error(`Plugins load from Cline ${FIRST_WITH_PLUGINS} on, and the config chooses ${version}.`)

@@ -19,14 +19,14 @@ export type ImportRequest = { cwd: string; from: string; source?: LayerName; dry
 
 /** It changes no source and replaces nothing of ours, so it can be repeated. */
 export async function importConfig(request: ImportRequest, env: Env): Promise<ConfigImport> {
-  const whole = planImport(request, env)
+  const whole = await planImport(request, env)
   const plan = request.withCode ? whole : withoutCode(whole)
   if (!request.dryRun) await carryOut(plan)
   return reportOf(plan)
 }
 
 /** All that could be brought, hooks and plugins too. */
-export function planImport({ cwd, from, source }: ImportRequest, env: Env): ImportPlan {
+export async function planImport({ cwd, from, source }: ImportRequest, env: Env): Promise<ImportPlan> {
   const { project, cli, mcpServers, credentialEnv } = loadSettings(cwd, env)
   const path =
     from === 'cline'
@@ -49,7 +49,7 @@ export function planImport({ cwd, from, source }: ImportRequest, env: Env): Impo
   const config = { file: target.file, value: readLayer(target).document.value }
   const plan: ImportPlan = { cwd, env, project, cli, layer, config, credentials, steps: [], left: [] }
   if (file) addSettings(plan, file)
-  else addClineSetUp(plan)
+  else await addClineSetUp(plan)
   return plan
 }
 
