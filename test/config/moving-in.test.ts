@@ -1,7 +1,6 @@
 import { chmodSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { importConfig } from '../../src/cline/assets/import/import-config.js'
 import { STDIO_SERVER } from '../permissions/mcp-servers.js'
 import { callTool, sandbox } from '../support/index.js'
 import { filesContaining, filesUnder, turn } from '../support/inspect.js'
@@ -41,18 +40,23 @@ test("a Cline user's whole set-up moves in, and is seen in Cline's requests", as
   chmodSync(inHome('Documents/Cline/Hooks/TaskStart'), 0o755)
   const sources = () => filesUnder(box.userHome).map((file) => [file, readFileSync(file, 'latin1')])
   const before = sources()
-  const bring = (withCode: boolean) => importConfig({ cwd: box.project, from: 'cline', withCode }, box.env)
+  const bring = (...flags: string[]) => box.json(['config', 'import', 'cline', '--json', ...flags])
   const advice = async () => (await box.json(['doctor', '--json'])).checks.find(({ name }) => name === 'config').hint
   expect(await advice()).toContain('oneworks config import cline')
 
-  const report = await bring(false)
+  const shown = await box.run(['config', 'import', 'cline', '--dry-run'])
+  expect(shown.stdout).toMatch(/server +github.com\/a\/docs.*rule .*tone.md.*Left:.*source: TOKEN.*dry run/s)
+  expect(shown.stdout).not.toContain(TOKEN)
+  expect(box.exists(join(box.home, 'rules'))).toBe(false)
+
+  const report = await bring()
   expect(report.variables).toEqual(['TOKEN'])
   expect(report.left).toContainEqual(
     expect.objectContaining({ name: 'TaskStart', reason: expect.stringContaining('--with-code') }),
   )
   expect(box.exists(join(box.home, 'cline'))).toBe(false)
   expect(await advice()).toBeUndefined()
-  const { brought, left } = await bring(true)
+  const { brought, left } = await bring('--with-code')
   const plugins = brought.filter(({ kind }) => kind === 'plugin').map(() => 'plugin')
   expect(brought).toHaveLength(EVENTS.length + 1 + plugins.length)
   const reasonFor = (name: string) => left.find((each) => each.name === name)?.reason
