@@ -32,7 +32,10 @@ async function firstUse(methodId: string) {
   const expectSignedIn = async () => {
     await expect.poll(() => eventsOf(box, session, 'turn.ended')).toMatchObject([{ status: 'completed' }])
     await box.run(['server', 'stop'])
-    expect(await turn(box, ['--resume', '--effort', 'high', 'again'])).toMatchObject({ code: 0, text: 'Signed in.' })
+    expect(await turn(box, ['--resume', session, '--effort', 'high', 'again'])).toMatchObject({
+      code: 0,
+      text: 'Signed in.',
+    })
     expect(filesContaining(box.root, TOKEN).map((file) => statSync(file).mode & 0o777)).toEqual([0o600])
     expect(JSON.stringify(identity.heard.map(({ tools }) => tools))).not.toMatch(/"(web_search|image_generation)"/)
   }

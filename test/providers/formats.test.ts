@@ -11,7 +11,7 @@ import { relayedCline } from './relayed-cline.js'
 const FORMATS = [
   [
     'anthropic',
-    'claude-sonnet-5',
+    'claude-sonnet-5-5',
     ['web_search'],
     { thinking: { type: 'adaptive' }, output_config: { effort: 'high' } },
   ],

@@ -41,6 +41,8 @@ export class Exchange {
   #usage: Usage | null | undefined
   /** The text of each attempt that Cline has been sent a part of. */
   readonly #shown: string[] = []
+  /** The first bytes of the latest answer. */
+  #start = ''
   #silence: NodeJS.Timeout | undefined
 
   constructor(private readonly parts: Parts) {}
@@ -101,7 +103,8 @@ export class Exchange {
     if (reply.usage || reply.finished) this.#usage = addUsage(this.#usage ?? null, reply.usage)
 
     const type = String(answer.headers['content-type'])
-    if (!anyEvent && /html|application\/json/.test(type)) return notAStream(host, type)
+    if (!anyEvent && /html|application\/json/.test(type))
+      return notAStream(host, type, upstream.secrets.split(this.#start).safe)
     if (reply.error) return refusal(host, reply.error.status, JSON.stringify(reply.error.body))
     if (!reply.finished || reply.malformed) return brokenOff(host, reply.malformed)
     this.#conclude(reply, this.#shown.slice(0, earlier).join(''))
@@ -123,8 +126,10 @@ export class Exchange {
       const data = parseObject(upstream.secrets.redact(text))
       return data ? [{ name, data }] : []
     }
+    this.#start = ''
     try {
       for await (const chunk of answer.body) {
+        this.#start ||= (chunk as Buffer).toString('utf8', 0, 4096)
         turn.onActivity()
         this.#expectBytes()
         yield decode(chunk).flatMap(parse)

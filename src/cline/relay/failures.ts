@@ -100,8 +100,8 @@ export function brokenOff(host: string, malformed: boolean): Failure {
   return { problem: { code: 'provider_interrupted', message, hint }, passing: true }
 }
 
-export function notAStream(host: string, contentType: string): Failure {
-  const message = `${host} answered with ${contentType}, and not with a model's streamed reply.`
+export function notAStream(host: string, contentType: string, start: string): Failure {
+  const message = `${host} answered with ${contentType}, and not with a model's streamed reply: ${wordsIn(start)}`
   return { problem: { code: 'provider_error', message, hint: 'Check baseUrl.' }, passing: false }
 }
 

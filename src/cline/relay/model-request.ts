@@ -29,13 +29,13 @@ export class ModelRequest {
 
   async build(setEffort: ((body: object) => void) | undefined): Promise<Buffer> {
     const { format, setting } = this
-    const body: object = JSON.parse(this.raw.toString())
+    const body: object = await apart(JSON.parse, await apart(String, this.raw))
     format.clean(body, setting)
     setEffort?.(body)
     format.editSystem(body, (text) => this.#pinned(text))
     await this.#restore(body)
     format.markCache?.(body, setting)
-    return Buffer.from(JSON.stringify(body))
+    return apart((text) => Buffer.from(text), await apart(JSON.stringify, body))
   }
 
   /** `falseStart` is the text of earlier attempts, which Cline has joined to this reply's. */
@@ -91,6 +91,12 @@ export class ModelRequest {
     const reply = JSON.stringify([text.replace(/\s/g, ''), callIds])
     return this.#conversation.copy().update(reply).digest('base64url')
   }
+}
+
+/** A request can be many megabytes, so other sessions get their turn between the steps of reading and writing it. */
+async function apart<In, Out>(step: (input: In) => Out, input: In): Promise<Out> {
+  await nextTick()
+  return step(input)
 }
 
 function dropFalseStarts(holder: object, falseStarts: FalseStarts): void {

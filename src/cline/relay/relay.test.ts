@@ -201,7 +201,7 @@ describe('a model request', () => {
     await post()
     expect([seen.length, failures]).toMatchObject([
       2,
-      [{ message: expect.stringContaining('text/html'), hint: 'Check baseUrl.' }],
+      [{ message: expect.stringMatching(/text\/html.*: Sign in$/), hint: 'Check baseUrl.' }],
     ])
   })
 

@@ -6,7 +6,6 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { PROVIDERS, type Provider } from '../../config/providers.js'
 import { remove } from '../../platform/files.js'
-import { parseObject } from '../../platform/lines.js'
 import type { Env } from '../../protocol/api.js'
 import { toProblem } from '../../protocol/errors.js'
 import type { Problem } from '../../protocol/values.js'
@@ -134,8 +133,9 @@ export class Relay {
     const upstream = this.#upstream
     const { effort, window, providerTools } = turn
     const setting = { provider: upstream.endpoint.provider, path: outgoing.url.pathname, window, providerTools }
-    const efforts = effort ? (this.#efforts.get(effort) ?? format.efforts(effort, setting)) : []
-    if (effort) this.#efforts.set(effort, efforts)
+    const model = modelOf(outgoing)
+    const efforts = this.#efforts.get(`${model} ${effort}`) ?? (effort ? format.efforts(effort, setting) : [])
+    this.#efforts.set(`${model} ${effort}`, efforts)
     if (this.#notes?.folder !== turn.notesFolder) this.#notes = await Notes.open(turn.notesFolder)
     const request = new ModelRequest(outgoing.body, format, setting, this.#notes)
     const parts = { turn, format, request, efforts, outgoing, upstream, downstream, pace: this.pace }
@@ -143,9 +143,7 @@ export class Relay {
     // The fault may have had nothing to do with the way of asking.
     if (problem) this.#efforts.clear()
     if (problem?.code !== 'model_unknown') return problem
-    const { model } = parseObject<{ model?: string }>(outgoing.body.toString()) ?? {}
-    const listed = await fetchModels(upstream).catch(() => [])
-    return model ? { ...problem, hint: suggestModel(model, listed) } : problem
+    return { ...problem, hint: suggestModel(model, await fetchModels(upstream).catch(() => [])) }
   }
 
   /** For what Cline asks its own service beside replies: the account, a search. */
@@ -169,4 +167,10 @@ export class Relay {
     const url = this.#upstream.at(target)
     return url.pathname.startsWith(`${this.#upstream.base.pathname.replace(/(\/v1)?\/*$/, '')}/`) ? url : undefined
   }
+}
+
+/** Google and Bedrock have it in the path. For the others, Cline starts the body with it. */
+function modelOf({ url, body }: Outgoing): string {
+  const named = /^\{"model":"([^"]+)/.exec(body.toString('utf8', 0, 600)) ?? /\/models?\/([^/:]+)/.exec(url.pathname)
+  return named?.[1] ?? ''
 }

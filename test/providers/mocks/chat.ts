@@ -97,13 +97,16 @@ export function chat(provider = 'openai-compatible'): Wire {
         completion_tokens_details: { reasoning_tokens: BILLED.reasoning },
         ...(routed && { cost: 0.25 }),
       }
+      const choices = [{ index: 0, delta: {}, finish_reason: calls.length ? 'tool_calls' : 'stop' }]
+      // Mistral has the counts in the last chunk, and the others in one more.
+      const last = uncounted
+        ? [{ choices }]
+        : provider === 'mistral'
+          ? [{ choices, usage }]
+          : [{ choices }, { choices: [], usage }]
       return {
         frames: deltas.map((delta) => chunk({ choices: [{ index: 0, delta, finish_reason: null }] })),
-        ending: [
-          chunk({ choices: [{ index: 0, delta: {}, finish_reason: calls.length ? 'tool_calls' : 'stop' }] }),
-          ...(uncounted ? [] : [chunk({ choices: [], usage })]),
-          'data: [DONE]\n\n',
-        ],
+        ending: [...last.map(chunk), 'data: [DONE]\n\n'],
         overloaded: chunk({
           error: { code: 502, message: 'Overloaded' },
           choices: [{ index: 0, delta: {}, finish_reason: 'error' }],

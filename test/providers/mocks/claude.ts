@@ -20,10 +20,10 @@ export class Claude {
   readonly #cache = new Set<string>()
   readonly #signedCalls = new Set<string>()
 
-  /** Haiku 4.5 stands for the models that take a budget, and the others for those that always think, by level. */
+  /** The 4.5 models take a budget, and later ones a level. The 5.5 models cannot stop thinking. */
   checkEffort(model: string, { thinking, output_config }, maxTokens: number) {
     const byBudget = model.includes('4-5')
-    const types = byBudget ? ['enabled', 'disabled'] : ['adaptive']
+    const types = [byBudget ? 'enabled' : 'adaptive', ...(model.includes('5-5') ? [] : ['disabled'])]
     need(
       !thinking || types.includes(thinking.type),
       `"thinking.type.${thinking?.type}" is not supported for this model.`,
