@@ -20,7 +20,7 @@ export const PACE = {
   keepAliveMs: 60_000,
 }
 
-const ABOUT_SIGNATURES = /signature|thinking.{0,40}block|reasoning_details/i
+const ABOUT_SIGNATURES = /signature|thinking.{0,40}block|redacted_thinking|reasoning[_ ]details/i
 const ABOUT_EFFORT = /think|reasoning|effort|budget|output_config/i
 
 type Parts = {
@@ -55,7 +55,7 @@ export class Exchange {
       if (!failure) return undefined
       const { problem, passing, waitMs } = failure
       if (!passing && problem.code === 'provider_error') {
-        if (ABOUT_SIGNATURES.test(problem.message) && request.forgetRestored()) continue
+        if (ABOUT_SIGNATURES.test(problem.message) && request.reviseReasoning()) continue
         if (ABOUT_EFFORT.test(problem.message) && efforts.length > 1 && efforts.shift()) continue
         if (ABOUT_EFFORT.test(problem.message) && turn.effort) {
           problem.hint = `This model may not take the effort "${turn.effort}". Choose another, or the provider's default.`

@@ -18,7 +18,11 @@ type FalseStarts = Record<string, number>
 export class ModelRequest {
   /** Of all that the request says, as Cline sent it. */
   #conversation: Hash = createHash('sha256')
+  /** The keys of the notes that went into the request. */
   #restored: string[] = []
+  /** For replies whose notes were made after another conversation: the key that each would have now, and the one it has. */
+  #stranded: [string, string][] = []
+  #adopted = false
 
   constructor(
     private readonly raw: Buffer,
@@ -42,13 +46,25 @@ export class ModelRequest {
   remember(reply: Reply, falseStart: string): void {
     const text = falseStart + reply.text
     const note = reply.note()
-    if (note) this.notes.set(this.#key({ text, callIds: reply.callIds }), note)
+    if (note) {
+      const name = nameOf({ text, callIds: reply.callIds })
+      this.notes.set(this.#key(name), note)
+      this.notes.set(name, { key: this.#key(name) })
+    }
     if (!falseStart) return
     this.notes.set('false-starts', { ...this.notes.get('false-starts'), [digest(text)]: falseStart.length })
   }
 
-  /** For a provider that no longer takes what it once signed. Returns whether the request held any. */
-  forgetRestored(): boolean {
+  /**
+   * For a provider that has refused the reasoning which it got back. It may miss what was left out, or else no longer take
+   * what it once signed. Returns whether the next `build` will differ.
+   */
+  reviseReasoning(): boolean {
+    if (this.#stranded.length > 0 && !this.#adopted) {
+      this.#adopted = true
+      for (const [key, earlier] of this.#stranded) this.notes.set(key, this.notes.get(earlier) ?? null)
+      return true
+    }
     for (const key of this.#restored) this.notes.set(key, null)
     return this.#restored.length > 0
   }
@@ -72,25 +88,33 @@ export class ModelRequest {
     const falseStarts = this.notes.get<FalseStarts>('false-starts')
     this.#conversation = createHash('sha256').update(JSON.stringify([this.setting.path, replay?.start(body)]))
     this.#restored = []
+    this.#stranded = []
     let stepStart = 0
     for (const message of this.format.messages(body)) {
       if (performance.now() - stepStart > STEP_MS) stepStart = await nextTick().then(() => performance.now())
       const identity = replay?.identify(message)
-      const key = identity && this.#key(identity)
+      const name = identity && nameOf(identity)
+      const key = name && this.#key(name)
       if (replay) this.#conversation.update(JSON.stringify(message))
       const { role } = message as { role?: string }
       if (falseStarts && (role === 'assistant' || role === 'model')) dropFalseStarts(message, falseStarts)
-      const note = key && this.notes.get(key)
-      if (!note) continue
-      replay?.restore(message, note)
-      this.#restored.push(key)
+      if (!name || !key) continue
+      const note = this.notes.get(key)
+      const earlier = this.notes.get<{ key: string }>(name)?.key
+      if (note) {
+        replay?.restore(message, note)
+        this.#restored.push(key)
+      } else if (earlier && earlier !== key) this.#stranded.push([key, earlier])
     }
   }
 
-  #key({ text, callIds }: { text: string; callIds: string[] }): string {
-    const reply = JSON.stringify([text.replace(/\s/g, ''), callIds])
-    return this.#conversation.copy().update(reply).digest('base64url')
+  #key(name: string): string {
+    return this.#conversation.copy().update(name).digest('base64url')
   }
+}
+
+function nameOf({ text, callIds }: { text: string; callIds: string[] }): string {
+  return digest([text.replace(/\s/g, ''), callIds])
 }
 
 /** A request can be many megabytes, so other sessions get their turn between the steps of reading and writing it. */

@@ -218,10 +218,11 @@ describe('a model request', () => {
     expect(failures).toMatchObject([{ hint: expect.stringContaining('"high"') }])
   })
 
-  it('sends signed reasoning back only after the same conversation, and never again once it is refused', async () => {
+  it('sends signed reasoning back after the same conversation or on demand, and never again once it is refused', async () => {
     const reasoning_details = [{ type: 'reasoning.encrypted', data: 'sealed' }]
-    let refusing = false
+    let [demanding, refusing] = [false, false]
     const { url, seen } = await provider((response, { body }, count) => {
+      if (demanding && !body.messages[1].reasoning_details) return response.writeHead(400).end('No thought_signature')
       if (refusing && body.messages[1].reasoning_details) return response.writeHead(400).end('Invalid `signature`')
       response.end(chunk({ content: 'Hi.', ...(count === 1 && { reasoning_details }) }, 'stop'))
     })
@@ -233,11 +234,13 @@ describe('a model request', () => {
     const rest = [{ role: 'assistant', content: 'Hi.' }, HELLO]
     await ask(HELLO, ...rest)
     await ask({ role: 'user', content: 'A summary.' }, ...rest)
-    refusing = true
+    demanding = true
+    await ask({ role: 'user', content: 'A summary.' }, ...rest)
+    ;[demanding, refusing] = [false, true]
     await ask(HELLO, ...rest)
     await ask(HELLO, ...rest)
-    const sent = seen.slice(1).map(({ body }) => body.messages[1].reasoning_details)
-    expect([sent, failures]).toEqual([[reasoning_details, undefined, reasoning_details, undefined, undefined], []])
+    const sent = seen.slice(1).map(({ body }) => body.messages[1].reasoning_details?.[0].data ?? 'none')
+    expect([sent.join(' '), failures]).toEqual(['sealed none none sealed sealed none none', []])
   })
 
   it('names the nearest model when the provider does not know one', async () => {
