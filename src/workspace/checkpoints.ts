@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { realFolder } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
 import type { ChangedFile, Diff, Restored } from '../protocol/changes.js'
@@ -25,7 +26,8 @@ export class Checkpoints {
   #restTimer: NodeJS.Timeout | undefined
 
   constructor({ folder, root, env, limits = LIMITS }: { folder: string; root: string; env: Env; limits?: Limits }) {
-    const place = { root: realFolder(root), contents: new Contents(folder, env), ledger: new Ledger(folder) }
+    const real = realFolder(root)
+    const place = { root: real, contents: new Contents(folder, env, real), ledger: new Ledger(folder) }
     this.#place = place
     this.#recorder = new Recorder(place.root, place.contents, place.ledger, limits)
   }
@@ -120,7 +122,9 @@ export class Checkpoints {
 
   #whenIdle(task: () => Promise<Restored>): Promise<Restored> {
     return this.#withLedger(() => {
-      if (!this.#place.ledger.unended.size) return task()
+      const { root, ledger } = this.#place
+      if (!existsSync(root)) throw new OneworksError('folder_missing', `The folder ${root} is gone.`)
+      if (!ledger.unended.size) return task()
       throw new OneworksError('session_busy', 'The agent is changing files.', 'Wait for the turn to end, or stop it.')
     })
   }

@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path'
 import { ifExists, makePrivateFolder } from '../platform/files.js'
 import type { Env } from '../protocol/api.js'
 import { ancestorsOf, below, onDisk, statOf } from './file-names.js'
-import { type GitProcess, privateGit } from './git.js'
+import { type GitProcess, privateGit, withoutProgramsIn } from './git.js'
 import { due, pause } from './pace.js'
 import { unkept, type Version } from './version.js'
 
@@ -39,6 +39,8 @@ export class Contents {
   constructor(
     readonly folder: string,
     readonly env: Env,
+    /** The project whose files these are. */
+    private readonly root: string,
   ) {
     this.#store = join(folder, 'contents')
   }
@@ -108,6 +110,10 @@ export class Contents {
     } catch {
       return { mode: fs.constants.S_IFREG, id: '?' }
     }
+  }
+
+  git(args: string[], variables: Env): GitProcess {
+    return privateGit(this.folder, args, withoutProgramsIn(this.root, this.env), variables)
   }
 
   /** The sizes of blobs in a repository's `objects` folder, with -1 for those it lacks. Without git it lacks all. */
@@ -205,7 +211,7 @@ export class Contents {
   #catFile(objects: string[], format: string): GitProcess {
     const quoted = objects.map((folder) => `"${folder.replace(/["\\]/g, '\\$&')}"`)
     const variables = { GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted.join(delimiter) }
-    return privateGit(this.folder, ['cat-file', '--buffer', format], this.env, variables)
+    return this.git(['cat-file', '--buffer', format], variables)
   }
 }
 

@@ -3,6 +3,7 @@ import { userHome } from '../platform/paths.js'
 import { nearestFolderWith, realFolder } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
 import { readSettings, toBytes } from './file-names.js'
+import { withoutProgramsIn } from './git.js'
 import { PathPatterns } from './path-patterns.js'
 import { Repository } from './repository.js'
 
@@ -28,7 +29,7 @@ export class FolderRules {
   static async above(root: string, env: Env): Promise<FolderRules> {
     const isHome = root === realFolder(userHome(env))
     const defaults = new PathPatterns(toBytes(root), `${IGNORED_OUTSIDE_GIT}\n${isHome ? IGNORED_IN_HOME : ''}`)
-    const outside = new FolderRules(env, undefined, [defaults], [])
+    const outside = new FolderRules(withoutProgramsIn(root, env), undefined, [defaults], [])
     const top = nearestFolderWith(root, ['.git'])
     if (!top || top === root) return outside
     let rules = outside

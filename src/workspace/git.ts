@@ -1,7 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { devNull } from 'node:os'
-import { join } from 'node:path'
+import { delimiter, isAbsolute, join, sep } from 'node:path'
+import { realFolder } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
 
@@ -9,10 +10,17 @@ const TIMEOUT_MS = 120_000
 
 export type GitProcess = { child: ChildProcessWithoutNullStreams; ended: Promise<void> }
 
+/** Tools such as npm put a project's own folders on the PATH, where the agent could leave a `git` for us to run. */
+export function withoutProgramsIn(root: string, env: Env): Env {
+  const isOutside = (folder: string): boolean =>
+    isAbsolute(folder) && !`${realFolder(folder)}${sep}`.startsWith(root + sep)
+  return { ...env, PATH: env.PATH?.split(delimiter).filter(isOutside).join(delimiter) || undefined }
+}
+
 /** Git in the user's repository, with its config but none of the programs that a config can name for these commands. */
 export function userGit(cwd: string, args: string[], env: Env): GitProcess {
   const inert = ['-c', `core.hooksPath=${devNull}`, '-c', 'core.fsmonitor=false', '-c', 'protocol.allow=never']
-  const { PATH, HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = env
+  const { PATH, HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = withoutProgramsIn(cwd, env)
   return start(cwd, [...inert, ...args], { PATH, HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL })
 }
 

@@ -36,7 +36,10 @@ export async function planRestore(
   const clashes = new Set<string>()
   const left: string[] = []
   const spellings = new Map<string, number>()
-  for (const path of wanted.keys()) spellings.set(folded(path), (spellings.get(folded(path)) ?? 0) + 1)
+  for (const path of wanted.keys()) {
+    if (due()) await pause()
+    spellings.set(folded(path), (spellings.get(folded(path)) ?? 0) + 1)
+  }
   const stepAt = async (path: string): Promise<Change> => {
     if (due()) await pause()
     const known = steps.get(path)
@@ -81,7 +84,8 @@ export async function planRestore(
     }
   }
 
-  const inOrder = [...steps.keys()].sort().flatMap((path) => steps.get(path) ?? [])
+  await pause()
+  const inOrder = [...steps.values()].sort((a, b) => (a.path < b.path ? -1 : 1))
   for (const step of inOrder.toReversed()) {
     if (!isFolder(step.before) || isFolder(step.after)) continue
     if (due()) await pause()

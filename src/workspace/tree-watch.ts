@@ -7,7 +7,8 @@ import { below, named, statOf, toBytes } from './file-names.js'
 import type { Ledger, Noticed } from './ledger.js'
 import { Listing } from './listing.js'
 import { due, pause } from './pace.js'
-import { type Sighting, Tree } from './tree.js'
+import { Tree } from './tree.js'
+import type { Sighting } from './tree-entry.js'
 import { type Change, hasBytes, isKept } from './version.js'
 
 const PREFIX = 'tree-'
@@ -59,6 +60,7 @@ export class TreeWatch {
     const sightings = await this.tree.look(allowance)
     this.#heads = this.tree.heads()
     if (blame) {
+      if (due()) await pause()
       const seen = sightings.filter(({ path }) => !blame.held.has(path))
       const changes = await this.#withDoubts(seen, since)
       await secure(changes, this.contents, [...objects, ...this.tree.objects])

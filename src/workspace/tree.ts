@@ -1,34 +1,27 @@
 import type { Stats } from 'node:fs'
+import { readdir } from 'node:fs/promises'
 import { layoutOf, oneworksHome } from '../platform/paths.js'
 import { realFolder } from '../platform/project.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { Allowance, Contents } from './contents.js'
-import { below, namesIn, readSettings, statOf, toBytes } from './file-names.js'
+import { below, namesIn, onDisk, readSettings, statOf, toBytes } from './file-names.js'
 import { FolderRules } from './folder-rules.js'
-import { outputOf, privateGit } from './git.js'
-import { type Stamp, writeStampIndex } from './git-index.js'
+import { outputOf } from './git.js'
+import { writeStampIndex } from './git-index.js'
 import { due, pause } from './pace.js'
 import type { Repository } from './repository.js'
-import { type Change, same, unkept, type Version } from './version.js'
+import { ageOf, type Entry, type Folder, hasStamp, type Sighting, sighting } from './tree-entry.js'
+import { same, unkept } from './version.js'
 
 const MAX_ENTRIES = 500_000
+/** Such a folder takes too long to list in one go. */
+const LARGE_FOLDER_BYTES = 128 * 1024
 /** From this many files on, starting git to compare their stamps is quicker than doing it here. */
 const WORTH_GIT = 2000
 /** Checkouts up to these sizes are copied. A nested one is more likely to be deleted along with its objects. */
 const COPIED = { files: 300, bytes: 2 * 1024 * 1024 }
 const COPIED_IF_NESTED = { files: 5000, bytes: 32 * 1024 * 1024 }
 
-type Folder = { entries: Map<string, Entry>; rules: FolderRules; ignoreText: string }
-
-/**
- * A stamp proves that nothing changed only if it was older than the clock's step when it was taken. Until then it is
- * `fresh`. Git may compare whole seconds, so it gets only stamps that are `old`, and has those that are `with git`.
- */
-type Age = 'fresh' | 'settled' | 'old' | 'with git'
-type Entry = Version & Stamp & { age: Age; ignored: boolean; folder: Folder | undefined }
-
-/** `was` and `is` are inodes, by which a file that was moved is known. */
-export type Sighting = Change & { ignored: boolean; was?: number; is?: number }
 type Look = { allowance: Allowance; found: Sighting[] | undefined }
 
 /** The state of every path under a root that is not ignored, and a quick way to learn what has changed since. */
@@ -107,11 +100,10 @@ export class Tree {
 
   /** Undefined if git cannot tell, which makes every file a suspect. */
   async #askGit(): Promise<string[] | undefined> {
-    const { folder, env } = this.contents
     const variables = { GIT_WORK_TREE: this.root, GIT_INDEX_FILE: this.stampFile }
     try {
       if (!statOf(toBytes(this.stampFile))) return undefined
-      const output = await outputOf(privateGit(folder, ['diff-files', '--name-only', '-z'], env, variables))
+      const output = await outputOf(this.contents.git(['diff-files', '--name-only', '-z'], variables))
       return output.split('\0').slice(0, -1)
     } catch {
       return undefined
@@ -166,14 +158,21 @@ export class Tree {
     return entry
   }
 
-  async #read(path: string, stats: Stats, old: Entry | undefined, rules: FolderRules, look: Look, now: number) {
+  async #read(
+    path: string,
+    stats: Stats,
+    old: Entry | undefined,
+    rules: FolderRules,
+    look: Look,
+    now: number,
+  ): Promise<Entry> {
     const absolute = below(this.#root, path)
     const isFolder = stats.isDirectory()
     const isSpecial = !isFolder && !stats.isFile() && !stats.isSymbolicLink()
     let ignored = old ? old.ignored : Boolean(path) && (isSpecial || rules.ignores(absolute, isFolder))
     let folder: Folder | undefined
     if (isFolder && !ignored) {
-      folder = await this.#list(path, old?.folder, rules, look)
+      folder = await this.#list(path, stats, old?.folder, rules, look)
       // What a closed folder holds is unknown, and must not pass for new when it is opened.
       ignored = !folder
     }
@@ -186,11 +185,17 @@ export class Tree {
     return { mode, id, ctimeMs, mtime: Math.floor(stats.mtimeMs / 1000), ino, size, age, ignored, folder }
   }
 
-  async #list(path: string, old: Folder | undefined, above: FolderRules, look: Look): Promise<Folder | undefined> {
+  async #list(
+    path: string,
+    stats: Stats,
+    old: Folder | undefined,
+    above: FolderRules,
+    look: Look,
+  ): Promise<Folder | undefined> {
     const absolute = below(this.#root, path)
     let names: string[]
     try {
-      names = namesIn(absolute)
+      names = stats.size > LARGE_FOLDER_BYTES ? await readdir(onDisk(absolute), 'latin1') : namesIn(absolute)
     } catch {
       return old
     }
@@ -247,21 +252,4 @@ export class Tree {
       if (due()) await pause()
     }
   }
-}
-
-function hasStamp(entry: Entry, { ctimeMs, mtimeMs, ino, size, mode }: Stats): boolean {
-  const sameTimes = entry.ctimeMs === ctimeMs && entry.mtime === Math.floor(mtimeMs / 1000)
-  return sameTimes && entry.ino === ino && entry.size === size && entry.mode === mode
-}
-
-function ageOf({ ctimeMs }: Stats, now: number): Age {
-  if (now - ctimeMs > 2100) return 'old'
-  // Some file systems count in whole seconds, or in twos.
-  return now - ctimeMs > 20 && ctimeMs % 1000 ? 'settled' : 'fresh'
-}
-
-function sighting(path: string, old: Entry | undefined, entry: Entry | undefined): Sighting {
-  const version = (of?: Entry): Version | null => (of ? { mode: of.mode, id: of.id } : null)
-  const ignored = (entry ?? old)?.ignored ?? false
-  return { path, before: version(old), after: version(entry), ignored, was: old?.ino, is: entry?.ino }
 }

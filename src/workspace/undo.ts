@@ -3,6 +3,7 @@ import { OneworksError } from '../protocol/errors.js'
 import type { Contents } from './contents.js'
 import { ancestorsOf, named, toBytes, toText } from './file-names.js'
 import type { Ledger, Recorded, Undo } from './ledger.js'
+import { due, pause } from './pace.js'
 import { filesOf, removeDrafts, restore } from './restore.js'
 import { planRestore } from './restore-plan.js'
 import { type Change, chainsOf, hasBytes, isKept, reversed, same } from './version.js'
@@ -48,6 +49,7 @@ export async function undo(place: Place, options: UndoOptions): Promise<Restored
   const wanted = await chainsOf(taken.map(reversed).reverse())
   const unkept: string[] = []
   for (const [path, chain] of wanted) {
+    if (due()) await pause()
     const real = chain.filter(({ before, after }) => !same(before, after))
     if (real.every(({ before, after }) => isKept(before) && isKept(after))) continue
     unkept.push(path)

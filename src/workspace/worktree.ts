@@ -7,7 +7,7 @@ import type { Env } from '../protocol/api.js'
 import type { Restored } from '../protocol/changes.js'
 import { OneworksError } from '../protocol/errors.js'
 import { Allowance, Contents } from './contents.js'
-import { below, named, namesIn, onDisk, statOf, toBytes, toText } from './file-names.js'
+import { ancestorsOf, below, named, namesIn, onDisk, statOf, toBytes, toText } from './file-names.js'
 import { outputOf, userGit } from './git.js'
 import { Listing } from './listing.js'
 import { due, pause, Queue } from './pace.js'
@@ -73,27 +73,30 @@ export function applyWorktree(worktree: Worktree, env: Env): Promise<Restored> {
     await base.amend(changes.filter(({ path }) => !stayed.has(path)))
 
     const notCovered = left.length ? [leftSentence(left)] : []
-    const ignored: string[] = []
-    for (const [path, entry] of tree.entries()) {
-      if (entry.ignored) ignored.push(path)
-      if (due()) await pause()
-    }
+    const ignored = await ignoredIn(tree)
     if (ignored.length) notCovered.push(`These are ignored, and stay in the worktree: ${named(ignored)}.`)
     return { files: filesOf(steps), notCovered }
   })
 }
 
-/** The paths whose changes would be lost with the worktree. */
-export async function unappliedWork(worktree: Worktree, env: Env): Promise<string[]> {
+/** The paths whose changes would be lost with the worktree. Of its ignored files, only those `edited` count as work. */
+export async function unappliedWork(worktree: Worktree, env: Env, edited: string[] = []): Promise<string[]> {
   if (!fs.existsSync(worktree.path)) return []
   const { contents } = stateOf(worktree, env)
-  const { changes } = await changesOf(worktree, env)
+  const { changes, tree } = await changesOf(worktree, env)
+  const ignored: string[] = []
+  const skipped = new Set(await ignoredIn(tree))
+  for (const path of edited.map(toBytes).filter((path) => [path, ...ancestorsOf(path)].some((at) => skipped.has(at)))) {
+    const here = await contents.keepAt(toBytes(worktree.path), path, new Allowance())
+    const there = await contents.keepAt(toBytes(worktree.origin), path, new Allowance())
+    if (hasBytes(here) && here.id !== there?.id) ignored.push(path)
+  }
   const files = changes.filter(({ before, after }) => hasBytes(before) || hasBytes(after))
-  if (!files.length) return []
   // The person may have brought the changes over in another way, such as by merging the branch.
   const plan = await planApply(worktree, changes, contents).catch(() => undefined)
   const needed = plan && new Set([...plan.steps.map(({ path }) => path), ...plan.left])
-  return files.flatMap(({ path }) => (needed?.has(path) === false ? [] : [toText(path)])).sort()
+  const unapplied = files.map(({ path }) => path).filter((path) => needed?.has(path) ?? true)
+  return [...new Set([...unapplied, ...ignored])].sort().map(toText)
 }
 
 /** Deletes the checkout, whatever it holds. The branch goes too, unless it has commits that no other branch has. */
@@ -124,8 +127,11 @@ export async function removeWorktree({ path, origin, branch }: Worktree, env: En
 }
 
 /** Beside the checkout lies what it started from. */
-function stateOf({ path }: Worktree, env: Env): { contents: Contents; base: Listing } {
-  return { contents: new Contents(`${path}.base`, env), base: new Listing(join(`${path}.base`, 'listing.jsonl')) }
+function stateOf({ path, origin }: Worktree, env: Env): { contents: Contents; base: Listing } {
+  return {
+    contents: new Contents(`${path}.base`, env, origin),
+    base: new Listing(join(`${path}.base`, 'listing.jsonl')),
+  }
 }
 
 async function changesOf(worktree: Worktree, env: Env): Promise<{ changes: Change[]; tree: Tree }> {
@@ -141,6 +147,15 @@ async function changesOf(worktree: Worktree, env: Env): Promise<{ changes: Chang
   const lenders = readJson<string[]>(lendersFile(worktree)) ?? []
   await contents.fetch(borrowed, [...tree.objects, ...lenders])
   return { changes, tree }
+}
+
+async function ignoredIn(tree: Tree): Promise<string[]> {
+  const ignored: string[] = []
+  for (const [path, entry] of tree.entries()) {
+    if (entry.ignored) ignored.push(path)
+    if (due()) await pause()
+  }
+  return ignored
 }
 
 async function planApply({ origin }: Worktree, changes: Change[], contents: Contents): Promise<Plan> {
@@ -186,7 +201,9 @@ async function copyFiles(tree: Tree, from: string, to: string): Promise<void> {
 /** With the origin's index, `git status` says the same in both. Its own repositories also hold what the base borrows. */
 async function copyIndex(tree: Tree, worktree: Worktree, env: Env): Promise<void> {
   const from = tree.repositories.get(toBytes(worktree.origin))?.gitFolder
-  const to = (await outputOf(userGit(worktree.path, ['rev-parse', '--absolute-git-dir'], env))).slice(0, -1)
+  const to = (
+    await outputOf(userGit(worktree.origin, ['-C', worktree.path, 'rev-parse', '--absolute-git-dir'], env))
+  ).slice(0, -1)
   for (const name of from ? namesIn(from) : []) {
     if (/^(index|sharedindex\.\w+)$/.test(name)) await copyFile(onDisk(`${from}/${name}`), onDisk(`${to}/${name}`))
   }

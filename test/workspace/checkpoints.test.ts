@@ -61,7 +61,8 @@ describe('what is covered', () => {
       printf '#!/bin/sh\\ntouch "${p.base}/ran"\\n' > ../spy; chmod +x ../spy
       for hook in post-index-change reference-transaction post-checkout; do cp ../spy .git/hooks/$hook; done
       for key in filter.rot.clean filter.rot.smudge core.fsmonitor core.pager diff.external; do git config $key ${p.base}/spy; done
-      git config core.excludesFile ${p.base}/none`)
+      git config core.excludesFile ${p.base}/none; mkdir bin; cp ../spy bin/git`)
+    p.env.PATH = `${p.at('bin')}:bin:${p.env.PATH}`
     const before = snapshot(p.root, { git: true })
     await p.command(1, 'rm secret.rot mixed.txt a.id many/1/1.txt')
     await p.checkpoints.undo({})

@@ -78,6 +78,7 @@ test('a clash changes nothing, and work that was brought over by hand counts as 
   expect(await unappliedWork(worktree, p.env)).toEqual(['a', 'b'])
   p.write('a', 'theirs\n')
   expect(await unappliedWork(worktree, p.env)).toEqual(['b'])
+  expect(await unappliedWork(worktree, p.env, ['a', 'dist'])).toEqual(['b', 'dist'])
   expect(await applyWorktree(worktree, p.env)).toEqual({
     files: ['b'],
     notCovered: [expect.stringMatching(/ignored.*dist/)],

@@ -1,0 +1,126 @@
+// What checkpoints add to an edit and to a command, beside `git status` and the checkpoints of Cline's own CLI.
+import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { Checkpoints } from '../src/workspace/index.js'
+import { clineBinary } from '../test/support/cline-cache.js'
+import { bareClineEnv } from './acpx.js'
+import { ANSWER, type Box, withBox } from './box.js'
+import { type Bench, command, timed } from './harness.js'
+
+const FILES_A_FOLDER = 20
+const fileName = (n: number): string => {
+  const folder = Math.floor(n / FILES_A_FOLDER)
+  return `package-${folder % 50}/part-${folder}/file-${n}.ts`
+}
+
+export default async function (bench: Bench): Promise<void> {
+  for (const count of [200, 100_000]) {
+    await withBox({}, async (box) => {
+      await fill(box, count)
+      await measure(bench, box, count)
+    })
+  }
+}
+
+async function measure(bench: Bench, box: Box, count: number): Promise<void> {
+  const isLarge = count >= 100_000
+  const size = `${count.toLocaleString('en-US')} files`
+  const folder = join(box.root, 'checkpoints')
+  const open = (): Checkpoints => new Checkpoints({ folder, root: box.project, env: box.env })
+  let [checkpoints, turn] = [open(), 0]
+  /** Each call changes a file that no earlier one has, which for a command is the costly case. */
+  const call = async (kind: 'edit' | 'command'): Promise<number> => {
+    const file = join(box.project, fileName(turn++))
+    const write = async (): Promise<void> => appendFileSync(file, '// changed\n')
+    const ms = await timed(() => checkpoints.around(turn, kind === 'edit' ? { files: [file] } : 'tree', write))
+    if ((await checkpoints.changes(turn)).length !== 1) throw new Error(`The ${kind}'s change was not recorded.`)
+    return ms
+  }
+
+  const first = await bench.medians({
+    async ours() {
+      rmSync(folder, { recursive: true, force: true })
+      checkpoints = open()
+      return call('command')
+    },
+  })
+  const stored = Number.parseInt((await run(box, 'du', '-sk', folder)).stdout, 10) / 1024
+  const tree = Number.parseInt((await run(box, 'du', '-sk', box.project)).stdout, 10) / 1024
+  const ms = await bench.medians({
+    nothing: () => timed(() => checkpoints.changes(++turn)),
+    edit: () => call('edit'),
+    command: () => call('command'),
+    status: async () => (await run(box, 'git', 'status', '--porcelain')).ms,
+    cline: () => clineCheckpoint(box),
+  })
+
+  const cline = { name: "Cline's CLI, each turn", value: ms.cline }
+  bench.record({ name: `Checkpoints: a turn that changes nothing, ${size}`, value: ms.nothing, baseline: cline })
+  bench.record({ name: `Checkpoints: an edit, ${size}`, value: ms.edit, baseline: cline, target: { atMost: 5 } })
+  bench.record({
+    name: `Checkpoints: a writing command, ${size}`,
+    value: ms.command,
+    baseline: { name: 'git status', value: ms.status },
+    target: { atMostTimes: 2 },
+  })
+  bench.record({ name: `Checkpoints: a session's first command, ${size}`, value: first.ours, baseline: cline })
+  if (!isLarge) return
+  const baseline = { name: 'the checkout', value: tree }
+  bench.record({
+    name: `Checkpoints: disk, ${size}`,
+    unit: 'MB',
+    value: stored,
+    baseline,
+    target: { atMostTimes: 0.1 },
+  })
+}
+
+/** Cline checkpoints by running git before each turn. Git's own trace says from when to when. */
+async function clineCheckpoint(box: Box): Promise<number> {
+  const trace = join(box.root, 'git-trace.jsonl')
+  writeFileSync(trace, '')
+  const env = { ...bareClineEnv(box), ...IDENTITY, GIT_TRACE2_EVENT: trace }
+  const args = [
+    '--json',
+    `--provider=${env.CLINE_PROVIDER}`,
+    `--model=${env.CLINE_MODEL}`,
+    '--key',
+    `${env.CLINE_API_KEY}`,
+  ]
+  await command([clineBinary(), ...args, 'Say hello'], { cwd: box.project, env, expect: ANSWER })
+  const events: { sid: string; time: string; argv?: string[] }[] = readFileSync(trace, 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line))
+  const began = events.find(({ argv }) => argv?.includes('stash'))
+  const stored = events.find(({ argv }) => argv?.some((word) => word.startsWith('refs/cline/checkpoints')))
+  const ended = events.findLast(({ sid }) => sid === stored?.sid)
+  if (!began || !ended) throw new Error("Cline's CLI took no checkpoint.")
+  return Date.parse(ended.time) - Date.parse(began.time)
+}
+
+const IDENTITY = {
+  GIT_AUTHOR_NAME: 'Bench',
+  GIT_AUTHOR_EMAIL: 'bench@example.com',
+  GIT_COMMITTER_NAME: 'Bench',
+  GIT_COMMITTER_EMAIL: 'bench@example.com',
+}
+
+function run(box: Box, ...words: string[]) {
+  return command(words, { cwd: box.project, env: { ...box.env, ...IDENTITY } })
+}
+
+async function fill(box: Box, count: number): Promise<void> {
+  for (let n = 0; n < count; n++) {
+    const file = join(box.project, fileName(n))
+    if (n % FILES_A_FOLDER === 0) mkdirSync(join(file, '..'), { recursive: true })
+    writeFileSync(file, `export const value${n} = ${n}\n`)
+  }
+  // Git and checkpoints both look twice at a file that was written a moment ago, which a real checkout's are not.
+  await sleep(2500)
+  await run(box, 'git', 'init', '-q')
+  // This writes one pack, as a clone has.
+  await run(box, 'git', '-c', 'core.bigFileThreshold=1', 'add', '-A')
+  await run(box, 'git', '-c', 'gc.auto=0', 'commit', '-qm', 'first')
+}
