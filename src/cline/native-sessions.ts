@@ -8,7 +8,7 @@ import type { Usage } from '../protocol/values.js'
 import { type Message, usageOf } from './history/messages.js'
 
 /** A message as Cline stores it. Fields that we do not know are carried along. */
-export type NativeMessage = Pick<Message, 'id' | 'role' | 'ts' | 'metrics'> & { content: unknown[] }
+export type NativeMessage = Pick<Message, 'id' | 'role' | 'ts' | 'metrics' | 'metadata'> & { content: unknown[] }
 
 /** Cline's own memory of one project's sessions, which it reads at `session/load`. */
 export class NativeSessions {

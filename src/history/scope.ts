@@ -3,7 +3,7 @@ import { isAbsolute } from 'node:path'
 import type { ChooseRows } from '../cline/history/rows.js'
 import { readLayers } from '../config/layers.js'
 import { loadSettings } from '../config/load.js'
-import { projectRoot } from '../platform/project.js'
+import { repositoryRoot } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
 import type { HistorySource } from '../protocol/history.js'
 import { LIMITS } from '../protocol/limits.js'
@@ -42,7 +42,7 @@ export function projectFinder(): (folder: string) => string {
 /** A folder of another machine may be unreadable here, or no path at all. It is then a project of its own. */
 function projectOfForeign(folder: string): string {
   try {
-    return isAbsolute(folder) ? projectRoot(folder) : folder
+    return isAbsolute(folder) ? repositoryRoot(folder) : folder
   } catch {
     return folder
   }

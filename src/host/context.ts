@@ -1,17 +1,22 @@
+import type { McpServer } from '../config/settings.js'
 import type { History } from '../history/history.js'
-import { projectRoot } from '../platform/project.js'
+import { repositoryRoot } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
+import { OneworksError } from '../protocol/errors.js'
 import type { Session } from '../protocol/values.js'
-import type { Runners } from '../sessions/runners.js'
 import type { Services } from '../sessions/services.js'
+import type { Sessions } from '../sessions/sessions.js'
+import type { Setup, SetupInput } from '../sessions/setup.js'
 import type { SessionRecord } from '../store/session-index.js'
 import type { Demo } from './demo.js'
 
 /** A host as one caller sees it. */
 export type Context = Services & {
-  runners: Runners
+  sessions: Sessions
   history: History
   demo: Demo
+  /** The MCP servers that an editor gave for a session. They may hold secrets, and are never stored. */
+  editorServers: Map<string, Record<string, McpServer>>
   /** The caller's environment, with `ONEWORKS_HOME` set to this host's. */
   env: Env
   /** Aborts when the host begins to close. */
@@ -21,33 +26,56 @@ export type Context = Services & {
 }
 
 export function resolveSession({ store }: Context, target: { session: string; cwd?: string }): SessionRecord {
-  return store.sessions.resolve(target.session, target.cwd && projectRoot(target.cwd))
+  return store.sessions.resolve(target.session, target.cwd && repositoryRoot(target.cwd))
+}
+
+/** Throws whatever would keep a turn from starting, so that the caller hears of it and nothing is logged. */
+export async function checkedSetup(context: Context, session: SetupInput): Promise<Setup> {
+  context.closing.throwIfAborted()
+  if (session.origin === 'demo') await context.demo.start()
+  return context.setUp(session, context.env)
+}
+
+export function requireNoTurn({ sessions }: Context, sessionId: string): void {
+  if (sessions.find(sessionId)?.working)
+    throw new OneworksError(
+      'session_busy',
+      'The session is in the middle of a turn.',
+      'Wait for it to end, or cancel it.',
+    )
+}
+
+/** Parents before their sub-agents. */
+export function withDescendants({ store }: Context, session: SessionRecord): SessionRecord[] {
+  const family = new Map([[session.id, session]])
+  for (const id of family.keys()) for (const child of store.sessions.children(id)) family.set(child.id, child)
+  return [...family.values()]
 }
 
 /** The stored record, with what only a running host knows. */
-export function describeSession({ runners }: Context, record: SessionRecord): Session {
+export function describeSession({ sessions }: Context, record: SessionRecord): Session {
   const { id, name, title, cwd, project, nativeSessionId, parentId, usage, updatedAt, freshOnly, options } = record
-  const runner = runners.find(id)
+  const live = sessions.find(id)
   return {
     id,
     name,
     title,
     cwd,
     project,
-    status: runner?.status ?? 'dormant',
-    pid: runner?.keeper.live?.pid ?? null,
+    status: live?.status ?? 'dormant',
+    pid: live?.cline?.pid ?? null,
     nativeSessionId,
     parentId,
     usage,
     updatedAt,
-    model: options.model ?? runner?.keeper.live?.plan.launch.model ?? null,
-    permissionMode: (runner?.turn?.submission.options ?? options).permissionMode ?? 'default',
+    model: options.model ?? live?.cline?.spec.launch.model ?? null,
+    permissionMode: live?.turn?.authority.mode ?? options.permissionMode ?? 'default',
     effort: options.effort ?? null,
     context: record.facts.context ?? null,
     worktree: record.facts.worktree?.path ?? null,
     forkOf: record.facts.forkOf ?? null,
     scripted: record.facts.scripted ?? false,
-    jobs: 0,
+    jobs: live?.resources?.runningJobs ?? 0,
     imported: record.origin === 'imported' || record.origin === 'continued',
     freshOnly,
   }

@@ -1,11 +1,13 @@
-import { NativeSessions } from '../cline/native-sessions.js'
+import { cpSync } from 'node:fs'
+import { NativeSessions } from '../cline/index.js'
+import { ifExists } from '../platform/files.js'
 import type { StoredEvent } from '../protocol/events.js'
 import { notice } from '../protocol/notice.js'
+import { memoryOf, sessionFolders } from '../sessions/belongings.js'
 import { cancelled } from '../sessions/endings.js'
-import { Memory } from '../sessions/memory.js'
 import type { NewEvent } from '../store/event-log.js'
 import type { SessionRecord } from '../store/session-index.js'
-import type { Context } from './context.js'
+import { type Context, requireNoTurn, withDescendants } from './context.js'
 
 /** Gives an imported session a private copy of Cline's data, so that the user's own store is never written to. */
 export async function adoptImport(context: Context, sessionId: string): Promise<void> {
@@ -20,38 +22,88 @@ export async function adoptImport(context: Context, sessionId: string): Promise<
 export async function fork(
   context: Context,
   source: SessionRecord,
-  fields: Pick<SessionRecord, 'cwd' | 'project' | 'options' | 'origin'>,
+  fields: Pick<SessionRecord, 'cwd' | 'project' | 'options' | 'origin'> & Partial<SessionRecord>,
 ): Promise<SessionRecord> {
   const { store, history, env } = context
   const imported = source.origin === 'imported' ? ((await history.nativeMessages(source.id, env)) ?? []) : undefined
   const { events, cutAt } = finishedTurns(store.log.read(source.id))
-  const messages = imported ?? new Memory(context, source.id).messages().filter(({ ts }) => (ts ?? 0) < cutAt)
+  const messages =
+    imported ??
+    memoryOf(context, source.id)
+      .messages()
+      .filter(({ ts }) => (ts ?? 0) < cutAt)
   return store.db.transaction(() => {
-    const { id } = store.sessions.create({ ...fields, title: source.title, rules: { ...source.rules, allow: [] } })
+    const { worktree, notes, rewoundTurns, context: contextUse } = source.facts
+    const facts = { worktree, notes, rewoundTurns, context: contextUse, forkOf: source.id, ...fields.facts }
+    const { id } = store.sessions.create({
+      rules: { ...source.rules, allow: [] },
+      ...fields,
+      title: source.title,
+      facts,
+    })
+    const [from, to] = [source.id, id].map((each) => sessionFolders(context.layout, each).relay) as [string, string]
+    ifExists(() => cpSync(from, to, { recursive: true }))
     store.log.append(id, [...events, notice('info', 'forked', `Forked from ${source.name ?? source.id}.`)])
     remember(context, id, messages)
     return store.sessions.update(id, { updatedAt: new Date().toISOString() })
   })
 }
 
-/** Cline's data is kept by project, so it moves with the session. */
+/** Takes a session back to just before a turn. Returns the fork that keeps what came after. */
+export async function rewindConversation(
+  context: Context,
+  session: SessionRecord,
+  start: StoredEvent,
+): Promise<string> {
+  const { store } = context
+  const { id, cwd, project, options } = session
+  if (session.origin === 'imported') await adoptImport(context, id)
+  await context.sessions.find(id)?.closeCline()
+  const kept = await fork(context, store.sessions.get(id), {
+    cwd,
+    project,
+    options,
+    origin: session.origin === 'demo' ? 'demo' : 'live',
+  })
+  requireNoTurn(context, id)
+  const memory = memoryOf(context, id)
+  // A summary tells of the turns that are being taken out, too.
+  const summarised = [...store.log.read(id, start.seq)].some(
+    (event) => event.type === 'notice' && event.code === 'compacted',
+  )
+  const messages = summarised ? [] : memory.messages().filter(({ ts }) => (ts ?? 0) < Date.parse(start.at))
+  store.db.transaction(() => {
+    store.log.takeBack(id, start.seq)
+    store.sessions.addFacts(id, { context: undefined, planning: undefined, notes: undefined })
+    memory.replace(messages)
+    if (messages.length === 0) remember(context, id, [])
+    store.log.append(id, [notice('info', 'rewound', `Rewound to here. What came after is in the fork ${kept.id}.`)])
+  })
+  return kept.id
+}
+
+/** Cline's data is kept by project, so it moves with the session, and so do its sub-agents. */
 export async function relocate(
   context: Context,
   session: SessionRecord,
   place: Pick<SessionRecord, 'cwd' | 'project'>,
 ): Promise<void> {
-  await context.runners.find(session.id)?.shutDown('stop', cancelled('The session moved to another folder.'))
-  const messages = session.origin === 'imported' ? [] : new Memory(context, session.id).messages()
-  context.store.db.transaction(() => {
-    context.store.sessions.update(session.id, place)
-    if (messages.length) new Memory(context, session.id).replace(messages)
-  })
-  if (messages.length && session.nativeSessionId)
-    NativeSessions.of(context.layout, session.project).remove(session.nativeSessionId)
+  await context.sessions.find(session.id)?.shutDown('stop', cancelled('The session moved to another folder.'))
+  for (const { id, origin, project, nativeSessionId, facts } of withDescendants(
+    context,
+    context.store.sessions.get(session.id),
+  )) {
+    const messages = origin === 'imported' || project === place.project ? [] : memoryOf(context, id).messages()
+    context.store.db.transaction(() => {
+      context.store.sessions.update(id, { ...place, facts: { ...facts, worktree: undefined } })
+      if (messages.length) memoryOf(context, id).replace(messages)
+    })
+    if (messages.length && nativeSessionId) NativeSessions.of(context.layout, project).remove(nativeSessionId)
+  }
 }
 
 function remember(context: Context, sessionId: string, messages: unknown[]): void {
-  const memory = new Memory(context, sessionId)
+  const memory = memoryOf(context, sessionId)
   if (messages.length) memory.replace(messages)
   else if (memory.rebuild()) {
     const text = 'Cline has no data of its own for this session, so the model is given the transcript as text.'
@@ -64,6 +116,8 @@ function finishedTurns(log: Iterable<StoredEvent>): { events: NewEvent[]; cutAt:
   const events: NewEvent[] = []
   let open: { turnId: string; index: number; at: string } | undefined
   for (const { sessionId: _, seq: __, ...event } of log) {
+    // Jobs stay with the original, and a copy counts its events afresh.
+    if (event.type === 'job' || event.type === 'rewound') continue
     if (event.type === 'turn.queued' || (event.type === 'notice' && event.code === 'prompt_held')) continue
     if (event.type === 'turn.started') open = { turnId: event.turnId, index: events.length, at: event.at }
     if (event.type !== 'turn.ended') events.push(event)

@@ -43,7 +43,7 @@ export class Demo {
   /** Of the user's config, only the choice of binary and the limits apply. */
   settings({ project, cli, sandbox, worktree, sessions, nativeHistoryImport }: Settings): Settings {
     return {
-      ...{ project, cli, sandbox, worktree, sessions, nativeHistoryImport },
+      ...{ project, cli, sandbox, worktree, nativeHistoryImport, sessions: { ...sessions, spare: false } },
       ...{
         provider: 'openai-compatible',
         baseUrl: this.#model?.baseUrl,

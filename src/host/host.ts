@@ -2,10 +2,10 @@ import { setMaxListeners } from 'node:events'
 import { chmodSync, readdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { setImmediate as nextTask } from 'node:timers/promises'
+import { Slots, Spares } from '../cline/index.js'
 import { loadSettings } from '../config/load.js'
-import { requireTrust } from '../config/trust.js'
 import { History } from '../history/history.js'
-import { ifExists, makePrivateFolder, remove } from '../platform/files.js'
+import { ifExists, isFolder, makePrivateFolder, remove } from '../platform/files.js'
 import { tryLock } from '../platform/lock.js'
 import { appendLog } from '../platform/log-file.js'
 import { killMarked } from '../platform/marked-processes.js'
@@ -16,21 +16,21 @@ import type { Env, HostApi } from '../protocol/api.js'
 import { OneworksError, toProblem } from '../protocol/errors.js'
 import type { Problem } from '../protocol/values.js'
 import { cancelled } from '../sessions/endings.js'
-import { makePlan, type Planner, requireFolder } from '../sessions/plan.js'
-import { endAbandonedTurn } from '../sessions/recovery.js'
-import { Runners } from '../sessions/runners.js'
+import { endAbandonedJobs, endAbandonedTurn } from '../sessions/recovery.js'
 import type { Services } from '../sessions/services.js'
-import { Slots } from '../sessions/slots.js'
-import { Spares } from '../sessions/spares.js'
+import { Sessions } from '../sessions/sessions.js'
+import { makeSetup } from '../sessions/setup.js'
 import { Store } from '../store/store.js'
 import { createHostApi } from './api.js'
+import type { Context } from './context.js'
 import { Demo } from './demo.js'
+import { fileUnderRepositories } from './upgrade.js'
 
 export type Host = {
   /** The operations, acting with this caller's environment. */
   api(env: Env): HostApi
-  /** `working` counts sessions with a turn, `live` those with a process. */
-  activity(): { working: number; live: number }
+  /** `working` counts sessions with a turn, `live` those with a process, and `jobs` those with a running job. */
+  activity(): { working: number; live: number; jobs: number }
   readySpares(): number
   /** An error as it may be shown: without secrets. One that nobody foresaw is logged too. */
   report(error: unknown): Problem
@@ -70,22 +70,27 @@ function assemble(layout: Layout, store: Store, unlock: () => void): Host {
   const demo = new Demo()
   const logFault = (error: unknown): void =>
     appendLog(layout.log, secrets.redact(String((error as Error)?.stack ?? error)))
-  const plan: Planner = (session, env) => {
-    requireFolder(session.cwd)
+  const editorServers: Context['editorServers'] = new Map()
+  const setUp: Services['setUp'] = (session, env) => {
+    if (!isFolder(session.cwd)) {
+      const hint = 'To continue the session in the current project, add --here.'
+      throw new OneworksError('folder_missing', `The session's folder, ${session.cwd}, does not exist.`, hint)
+    }
     const settings = loadSettings(session.cwd, env)
-    requireTrust(session.cwd, env, { clineVersion: session.options.clineVersion })
-    return session.origin === 'demo'
-      ? makePlan(session, demo.settings(settings), demo.env(env), layout, secrets)
-      : makePlan(session, settings, env, layout, secrets)
+    if (session.origin === 'demo') return makeSetup(session, demo.settings(settings), demo.env(env), services)
+    const mcpServers = { ...settings.mcpServers, ...editorServers.get(session.id ?? '') }
+    return makeSetup(session, { ...settings, mcpServers }, env, services)
   }
-  const spares = new Spares({ layout, reaper, plan, logFault })
-  const services: Services = { layout, store, secrets, reaper, plan, slots: new Slots(), spares, logFault }
-  const runners = new Runners(services)
+  const spares = new Spares({ layout, reaper, logFault })
+  const services: Services = { layout, store, secrets, reaper, setUp, slots: new Slots(), spares, logFault }
+  const sessions = new Sessions(services)
   const history = new History(store, layout)
   const [closing, closed] = [new AbortController(), new AbortController()]
   setMaxListeners(0, closed.signal)
   try {
     for (const turn of store.log.openTurns()) if (turn.status === 'running') endAbandonedTurn(services, turn)
+    endAbandonedJobs(services)
+    fileUnderRepositories(store, layout)
   } catch (error) {
     // With a full disk, the user still needs to read sessions and delete some.
     logFault(error)
@@ -93,7 +98,7 @@ function assemble(layout: Layout, store: Store, unlock: () => void): Host {
 
   const close = async (): Promise<void> => {
     closing.abort(new OneworksError('server_stopping', 'The host is closing.', 'Try again.'))
-    await Promise.all([runners.stopAll(cancelled('The server was stopped.')), spares.close()])
+    await Promise.all([sessions.stopAll(cancelled('The server was stopped.')), spares.close()])
     // Followers get to read the ends of their turns.
     await nextTask()
     closed.abort()
@@ -109,13 +114,18 @@ function assemble(layout: Layout, store: Store, unlock: () => void): Host {
       return createHostApi({
         ...services,
         ...signals,
-        runners,
+        sessions,
         history,
         demo,
+        editorServers,
         env: { ...env, ONEWORKS_HOME: layout.home },
       })
     },
-    activity: () => ({ working: runners.all.filter((runner) => runner.working).length, live: runners.all.length }),
+    activity: () => ({
+      working: sessions.all.filter(({ working }) => working).length,
+      live: sessions.all.length,
+      jobs: sessions.all.filter(({ resources }) => resources?.runningJobs).length,
+    }),
     readySpares: () => {
       spares.review()
       return spares.ready

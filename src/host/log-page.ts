@@ -3,13 +3,22 @@ import type { StoredEvent } from '../protocol/events.js'
 import { type Context, describeSession, resolveSession } from './context.js'
 
 /** The events that begin something a reader sees. */
-const ITEM_STARTS = new Set<StoredEvent['type']>(['turn.started', 'text', 'reasoning', 'tool.called', 'notice'])
+const ITEM_STARTS = new Set<StoredEvent['type']>([
+  'turn.started',
+  'turn.joined',
+  'changes',
+  'text',
+  'reasoning',
+  'tool.called',
+  'notice',
+])
 
 /** Reads from the end, so that the last page of a long session costs no more than that of a short one. */
 export function readEvents(context: Context, input: Input<'readEvents'>): Output<'readEvents'> {
   const { log } = context.store
   const record = resolveSession(context, input)
   const newestFirst: StoredEvent[] = []
+  const ended = new Set<string>()
   let items = 0
   let earlier: number | null = null
   for (const event of log.readBackwards(record.id, input.before)) {
@@ -18,6 +27,10 @@ export function readEvents(context: Context, input: Input<'readEvents'>): Output
       Object.assign(later, { text: event.text + later.text, seq: event.seq, at: event.at })
       continue
     }
+    // The end of a call has all its output.
+    if (event.type === 'tool.ended' && event.output) ended.add(event.callId)
+    if (event.type === 'tool.called') ended.delete(event.call.callId)
+    if (event.type === 'tool.output' && ended.has(event.callId)) continue
     if (later && items >= (input.limit ?? Number.POSITIVE_INFINITY)) {
       earlier = later.seq
       break
@@ -26,7 +39,7 @@ export function readEvents(context: Context, input: Input<'readEvents'>): Output
     newestFirst.push(event)
   }
   // A prompt that still waits and a server's status belong on the last page, however long ago they were stored.
-  const waiting = context.runners.openTurns(record.id).flatMap(({ status, seq }) => (status === 'queued' ? seq : []))
+  const waiting = context.sessions.openTurns(record.id).flatMap(({ status, seq }) => (status === 'queued' ? seq : []))
   const standing = input.before
     ? []
     : [...waiting, ...log.mcpStatusSeqs(record.id)].filter((seq) => seq < (earlier ?? 0))

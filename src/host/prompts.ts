@@ -1,59 +1,108 @@
 import { randomUUID } from 'node:crypto'
+import { notResumable } from '../cline/index.js'
 import { checkUploads } from '../platform/attachments.js'
-import type { Input } from '../protocol/api.js'
+import type { HostApi, Input } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { StoredEvent } from '../protocol/events.js'
 import { formatBytes, LIMITS } from '../protocol/limits.js'
 import { cancelled } from '../sessions/endings.js'
-import { notResumable } from '../sessions/fresh-only.js'
-import { restoreSubmission } from '../sessions/submissions.js'
-import type { Submission } from '../sessions/turn.js'
+import { type Submission, storedPrompt } from '../sessions/submission.js'
 import type { SessionRecord } from '../store/session-index.js'
-import { type Context, resolveSession } from './context.js'
+import { type Context, checkedSetup, requireNoTurn, resolveSession } from './context.js'
 import { adoptImport } from './continuation.js'
 import { followLog } from './streams.js'
 
+type Operation = 'sendPrompt' | 'runTurn' | 'runQueue' | 'retryTurn' | 'approvePlan' | 'compactSession' | 'runCommand'
+
+export function promptOperations(context: Context): Pick<HostApi, Operation> {
+  const { store } = context
+  const send = async (input: Input<'sendPrompt'>, action?: Submission['action']): Promise<{ turnId: string }> => {
+    const { turnId } = await submit(context, input, { action })
+    return { turnId }
+  }
+  return {
+    sendPrompt: (input) => send(input),
+    runTurn: (input, signal) => runTurn(context, input, signal),
+    runQueue: (input) => runQueue(context, input).then(() => ({})),
+    compactSession: ({ focus = '', ...target }) => send({ ...target, text: `/compact ${focus}`.trim() }, 'compact'),
+    runCommand: ({ command, ...target }) => send({ ...target, text: `!${command}` }, 'command'),
+    retryTurn: async (input) => {
+      const { id } = resolveSession(context, input)
+      requireNoTurn(context, id)
+      const last = store.log.turns(id).findLast(({ status }) => status !== 'queued' && status !== 'joined')
+      if (!last || last.status === 'completed')
+        throw new OneworksError('nothing_to_retry', 'The last turn did not fail.')
+      const { text, attachments, action, typed } = storedPrompt(store, last)
+      return send({ ...input, session: id, text, attachments, typed }, action)
+    },
+    approvePlan: async ({ permissionMode, ...target }) => {
+      const { id, options } = resolveSession(context, target)
+      requireNoTurn(context, id)
+      if (permissionMode === 'plan')
+        throw new OneworksError('usage', 'A plan is carried out in another mode than plan.')
+      const started = await send({
+        ...target,
+        session: id,
+        text: 'The plan is approved. Carry it out.',
+        permissionMode,
+      })
+      store.sessions.update(id, { options: { ...options, permissionMode } })
+      return started
+    },
+  }
+}
+
 /** Once this returns, the prompt is in the log. */
-export async function sendPrompt(
+async function submit(
   context: Context,
   input: Input<'sendPrompt'>,
+  how: Pick<Submission, 'action' | 'awaited'>,
 ): Promise<{ sessionId: string; turnId: string }> {
-  const { store, runners, env } = context
-  const { text, turnId = randomUUID(), unattended, timeoutSeconds } = input
-  const { id: sessionId, origin } = resolveSession(context, input)
+  const { store, sessions, env } = context
+  const { text, turnId = randomUUID(), unattended, timeoutSeconds, typed, questions, steer } = input
+  const session = resolveSession(context, input)
+  const sessionId = session.id
   const attachments = checkUploads(input.attachments ?? [])
   checkText(text, attachments.length)
-  if (origin === 'demo') await context.demo.start()
   if (store.log.turn(sessionId, turnId)) return { sessionId, turnId }
-  const options = turnOptions(context, store.sessions.get(sessionId))
+  const { options, setup } = await turnOptions(context, session)
   options.permissionMode = input.permissionMode ?? options.permissionMode
-  if (origin === 'imported') await adoptImport(context, sessionId)
+  if (session.origin === 'imported') await adoptImport(context, sessionId)
 
   if (store.log.turn(sessionId, turnId)) return { sessionId, turnId }
-  if (runners.openTurns(sessionId).length > LIMITS.queuedPrompts) {
+  if (sessions.openTurns(sessionId).length > LIMITS.queuedPrompts) {
     throw new OneworksError(
       'limit_exceeded',
       `${LIMITS.queuedPrompts} prompts are queued already.`,
       'Wait, or withdraw some.',
     )
   }
-  const submission = { turnId, text, attachments, callerEnv: env, options, unattended, timeoutSeconds }
-  whileRecorded(context, sessionId, () => runners.get(sessionId).submit(submission))
+  const submission = {
+    ...how,
+    turnId,
+    text,
+    attachments,
+    callerEnv: env,
+    options,
+    setup,
+    unattended,
+    timeoutSeconds,
+    typed,
+    questions,
+    steer,
+  }
+  whileRecorded(context, sessionId, () => sessions.get(sessionId).submit(submission))
   return { sessionId, turnId }
 }
 
 /** The caller owns the turn: if it goes away first, the turn is cancelled. */
-export async function* runTurn(
-  context: Context,
-  input: Input<'runTurn'>,
-  signal?: AbortSignal,
-): AsyncGenerator<StoredEvent> {
-  const { store, runners } = context
-  const { sessionId, turnId } = await sendPrompt(context, input)
+async function* runTurn(context: Context, input: Input<'runTurn'>, signal?: AbortSignal): AsyncGenerator<StoredEvent> {
+  const { store, sessions } = context
+  const { sessionId, turnId } = await submit(context, input, { awaited: true })
   let started = false
   let owned = true
   const abandon = (): void => {
-    if (owned) runners.find(sessionId)?.cancel(cancelled('The turn was cancelled: its client went away.'), turnId)
+    if (owned) sessions.find(sessionId)?.cancel(cancelled('The turn was cancelled: its client went away.'), turnId)
   }
   // Also when the caller is not reading.
   signal?.addEventListener('abort', abandon)
@@ -64,11 +113,12 @@ export async function* runTurn(
       (store.log.turn(sessionId, turnId)?.seq ?? 1) - 1,
       signal,
     )) {
-      const ours: boolean = 'turnId' in event ? event.turnId === turnId : started
-      started ||= ours && event.type === 'turn.started'
+      const ours: boolean =
+        'turnId' in event ? event.turnId === turnId || (started && event.type === 'turn.joined') : started
+      started ||= ours && (event.type === 'turn.started' || event.type === 'turn.joined')
       if (ours) yield event
       if (ours && event.type === 'turn.ended') return
-      if (!started && store.log.turn(sessionId, turnId)?.status === 'queued' && runners.isHeld(sessionId, turnId)) {
+      if (!started && store.log.turn(sessionId, turnId)?.status === 'queued' && sessions.isHeld(sessionId, turnId)) {
         owned = false
         const hint = 'It is kept: run or withdraw it in the chat (--resume) or the web app.'
         throw new OneworksError('prompt_held', 'The session stopped before this prompt had its turn.', hint)
@@ -80,23 +130,23 @@ export async function* runTurn(
   }
 }
 
-export async function runQueue(context: Context, input: Input<'runQueue'>): Promise<void> {
-  const { store, runners, env } = context
+async function runQueue(context: Context, input: Input<'runQueue'>): Promise<void> {
+  const { store, sessions, env } = context
   const session = resolveSession(context, input)
-  if (session.origin === 'demo') await context.demo.start()
-  const options = turnOptions(context, session)
-  const held = runners
+  const { options } = await turnOptions(context, session)
+  const held = sessions
     .openTurns(session.id)
-    .filter(({ id, status }) => status === 'queued' && runners.isHeld(session.id, id))
-  runners.get(session.id).release(held.map((turn) => restoreSubmission(store, turn, env, options)))
+    .filter(({ id, status }) => status === 'queued' && sessions.isHeld(session.id, id))
+  sessions
+    .get(session.id)
+    .release(held.map((turn) => ({ ...storedPrompt(store, turn), callerEnv: env, options: { ...options } })))
 }
 
-/** Also throws whatever would keep the turn from starting, so that the caller hears of it and nothing is logged. */
-function turnOptions(context: Context, session: SessionRecord): Submission['options'] {
-  context.closing.throwIfAborted()
+async function turnOptions(context: Context, session: SessionRecord): Promise<Pick<Submission, 'options' | 'setup'>> {
   if (session.freshOnly) throw notResumable(session.freshOnly)
-  const { settings } = context.plan(session, context.env)
-  return { ...session.options, permissionMode: session.options.permissionMode ?? settings.permissions.defaultMode }
+  const setup = await checkedSetup(context, session)
+  const { permissionMode = setup.settings.permissions.defaultMode } = session.options
+  return { setup, options: { ...session.options, permissionMode } }
 }
 
 function checkText(text: string, attachments: number): void {

@@ -15,3 +15,18 @@ export function withDeadline<T>(work: Promise<T>, ms: number, onLate: () => Erro
     work.then(resolve, reject).finally(() => clearTimeout(timer))
   })
 }
+
+/** Waits until `work` is done, `ms` have passed or one of the signals aborts, and tells none of them apart. */
+export function waitFor(work: Promise<unknown>, ms: number, ...signals: AbortSignal[]): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      clearTimeout(timer)
+      for (const signal of signals) signal.removeEventListener('abort', done)
+      resolve()
+    }
+    const timer = setTimeout(done, ms)
+    for (const signal of signals) signal.addEventListener('abort', done)
+    if (signals.some(({ aborted }) => aborted)) done()
+    work.then(done, done)
+  })
+}

@@ -22,8 +22,10 @@ export function checkUploads(uploads: Upload[]): Attachment[] {
     )
   }
   return uploads.map(({ name, data }) => {
-    const bytes = Buffer.from(data, 'base64')
-    const head = bytes.toString('hex', 0, 12)
+    const given = Buffer.from(data, 'base64')
+    const head = given.toString('hex', 0, 12)
+    const utf16 = { fffe: 'utf-16le', feff: 'utf-16be' }[head.slice(0, 4)]
+    const bytes = utf16 ? Buffer.from(new TextDecoder(utf16).decode(given)) : given
     const image = Object.entries(IMAGE_SIGNATURES).find(([, signature]) => signature.test(head))?.[0]
     if (!image && (!isUtf8(bytes) || bytes.includes(0) || head.startsWith('255044462d'))) {
       const message = `${name} is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image, so no model would get it.`

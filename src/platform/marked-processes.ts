@@ -21,6 +21,16 @@ export async function killMarked(prefix: string): Promise<void> {
   }
 }
 
+/** For the group of a child that we started detached, and so as its leader. */
+export function killGroup(leader: number, signal: NodeJS.Signals): void {
+  unlessGone(() => process.kill(-leader, signal))
+}
+
+/** A zombie does not count: in a container, nothing may ever collect it. */
+export function groupIsAlive(leader: number): boolean {
+  return unlessGone(() => process.kill(-leader, 0)) === true && processTable().some(({ group }) => group === leader)
+}
+
 export function findMarked(prefix: string): number[] {
   const table = processTable(`${MARKER}=${prefix}`).filter((entry) => entry.pid !== process.pid)
   const ours = new Set(table.filter((entry) => entry.marked).map((entry) => entry.pid))
@@ -31,7 +41,7 @@ export function findMarked(prefix: string): number[] {
   return [...ours]
 }
 
-function processTable(mark: string): Entry[] {
+function processTable(mark?: string): Entry[] {
   if (process.platform === 'win32') return []
   if (process.platform !== 'linux') return tableFromPs(mark)
   return readdirSync('/proc')
@@ -40,13 +50,13 @@ function processTable(mark: string): Entry[] {
       const stat = unlessGone(() => readFileSync(`/proc/${pid}/stat`, 'latin1'))
       const [state, parent, group] = stat?.slice(stat.lastIndexOf(')') + 2).split(' ') ?? []
       if (!state || state === 'Z') return []
-      const environment = unlessGone(() => readFileSync(`/proc/${pid}/environ`, 'latin1')) ?? ''
+      const environment = (mark && unlessGone(() => readFileSync(`/proc/${pid}/environ`, 'latin1'))) ?? ''
       const marked = `\0${environment}`.includes(`\0${mark}`)
       return { pid: Number(pid), parent: Number(parent), group: Number(group), marked }
     })
 }
 
-function tableFromPs(mark: string): Entry[] {
+function tableFromPs(mark?: string): Entry[] {
   const columns = ['-axEww', '-o', 'pid=,ppid=,pgid=,command=']
   const lines = execFileSync('/bin/ps', columns, { encoding: 'utf8', maxBuffer: 1 << 28 }).split('\n')
   return lines.flatMap((line) => {

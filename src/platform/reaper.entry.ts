@@ -1,4 +1,5 @@
-import { killMarked } from './marked-processes.js'
+import { killGroup, killMarked } from './marked-processes.js'
 
-const prefix = process.argv[2]
-if (prefix) void killMarked(prefix)
+const [prefix, ...groups] = process.argv.slice(2)
+// The marked go first: a child that cleared its environment is found through its parent, while that lives.
+if (prefix) void killMarked(prefix).then(() => groups.map((leader) => killGroup(Number(leader), 'SIGKILL')))

@@ -5,12 +5,28 @@ import { builtFile } from './installation.js'
 /** Hands out process markers, and has everything that carries one killed if this process dies without cleaning up. */
 export class Reaper {
   readonly #prefix = `${randomBytes(8).toString('hex')}-`
+  readonly #groups = new Set<number>()
   #count = 0
   #watcher: ReturnType<typeof spawn> | undefined
 
   newMarker(): string {
     if (process.platform !== 'win32') this.#watcher ??= this.#watch()
     return `${this.#prefix}${++this.#count}-`
+  }
+
+  /**
+   * Has a child's process group killed too, until the returned function is called. A marker alone misses a process that
+   * has cleared its environment, and on macOS every binary of the system.
+   */
+  watchGroup(leader: number | undefined): () => void {
+    if (leader === undefined) return () => {}
+    const tell = (): void => void this.#watcher?.stdin?.write(`${[...this.#groups].join(' ')}\n`)
+    this.#groups.add(leader)
+    tell()
+    return () => {
+      this.#groups.delete(leader)
+      tell()
+    }
   }
 
   /** Call after a clean shutdown. */
@@ -21,7 +37,8 @@ export class Reaper {
 
   /** A shell waits for our end of a pipe to close. It holds about 1 MB, where a waiting Node would hold 40. */
   #watch(): ReturnType<typeof spawn> {
-    const command = ['-c', 'read -r _; exec "$@"', 'sh', process.execPath, builtFile('reaper.cjs'), this.#prefix]
+    const script = 'while read -r line; do groups=$line; done; exec "$@" $groups'
+    const command = ['-c', script, 'sh', process.execPath, builtFile('reaper.cjs'), this.#prefix]
     const watcher = spawn('/bin/sh', command, {
       cwd: '/',
       env: {},
@@ -32,6 +49,7 @@ export class Reaper {
     watcher.on('error', () => {
       this.#watcher = undefined
     })
+    watcher.stdin?.on('error', () => {})
     watcher.unref()
     return watcher
   }

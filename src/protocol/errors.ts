@@ -47,6 +47,8 @@ const WRONG_USAGE = new Set([
   'name_taken',
   'fresh_only',
   'folder_missing',
+  'model_unknown',
+  'job_not_found',
 ])
 const NEEDS_A_PERSON = new Set(['approval_required', 'login_required', 'trust_required'])
 

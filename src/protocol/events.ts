@@ -62,14 +62,26 @@ export const Answer = z.union([
 ])
 export type Answer = z.infer<typeof Answer>
 
-const prompt = { turnId: z.string(), text: z.string(), attachments: z.array(Attachment).optional() }
+const action = z.enum(['command', 'compact']).optional().describe('The host does it without prompting the model.')
+const prompt = {
+  turnId: z.string(),
+  text: z.string(),
+  typed: z.number().optional().describe('How much of `text` a person typed, if not all.'),
+  action,
+  attachments: z.array(Attachment).optional(),
+}
 
 /** The one vocabulary of live turns, imports, storage, streams and the library. */
 export const SessionEvent = z.discriminatedUnion('type', [
   z
     .object({ type: z.literal('turn.queued'), ...prompt, steer: z.boolean().optional() })
     .describe('Only for a prompt that has to wait its turn.'),
-  z.object({ type: z.literal('turn.started'), ...prompt }),
+  z.object({
+    type: z.literal('turn.started'),
+    ...prompt,
+    permissionMode: z.enum(PERMISSION_MODES).optional(),
+    number: z.number().optional().describe('What diff and undo call this turn.'),
+  }),
   z
     .object({ type: z.literal('turn.joined'), ...prompt })
     .describe('A steering prompt reached the model within the running turn. Both end together.'),
@@ -97,6 +109,9 @@ export const SessionEvent = z.discriminatedUnion('type', [
     images: z.array(Image).optional(),
     diffs: z.array(FileDiff).optional().describe('What was written, where that differs from the call as first shown.'),
   }),
+  z
+    .object({ type: z.literal('rewound'), from: z.number() })
+    .describe('The events from the `seq` `from` on were taken out of this session, and are in a fork of it.'),
   z.object({ type: z.literal('job'), job: Job }).describe('A job began or ended. It may come between turns.'),
   z
     .object({ type: z.literal('agent'), callId: z.string(), name: z.string(), childId: z.string() })
@@ -129,6 +144,7 @@ export const SessionEvent = z.discriminatedUnion('type', [
     .object({
       type: z.literal('turn.ended'),
       turnId: z.string(),
+      action,
       status: TurnStatus,
       usage: Usage.nullable(),
       error: Problem.nullable(),

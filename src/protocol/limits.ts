@@ -12,6 +12,14 @@ export const LIMITS = {
   configBytes: 1 * MiB,
   agentLineBytes: 64 * MiB,
   queuedPrompts: 100,
+  commandsInACall: 64,
+  /** Of one command's output, on disk. */
+  keptOutputBytes: 96 * MiB,
+  agentsInACall: 6,
+  agentsInATurn: 30,
+  /** Below one session, however deep. */
+  agentsAtOnce: 12,
+  agentDepth: 2,
   historyArtifactBytes: 50 * MiB,
   historyArtifactDepth: 200,
   historyArtifactObjects: 1_000_000,

@@ -29,16 +29,20 @@ const prompt = target.extend({
     .describe('Chosen by the caller, so that a retry starts no second turn.'),
   unattended: z.boolean().optional().describe('Nobody can answer: reject what needs approval instead of waiting.'),
   permissionMode: SessionOptions.shape.permissionMode.describe("For this turn alone. Default: the session's."),
-  questions: z
-    .boolean()
+  questions: z.boolean().optional().describe('Whether the model may ask questions. Default: unless `unattended`.'),
+  typed: z
+    .number()
+    .int()
+    .min(0)
     .optional()
-    .describe('The caller can answer requests of the kind `question`, so the model may ask.'),
+    .describe('How much of `text` a person typed. An `@file` in the rest is not read.'),
   steer: z
     .boolean()
     .optional()
     .describe('During a turn, reach the model at the next tool boundary instead of waiting for the end.'),
   timeoutSeconds: z.number().positive().max(2_000_000).optional(),
 })
+const attendance = prompt.pick({ unattended: true, questions: true, timeoutSeconds: true }).shape
 const nothing = z.object({})
 const turn = z.number().int().positive().optional().describe('Counts from 1. Default: the last that changed files.')
 const rules = z.array(z.string())
@@ -54,7 +58,12 @@ function operation<I extends z.ZodObject, O extends z.ZodType>(summary: string, 
 export const OPERATIONS = {
   listSessions: operation(
     'List sessions, newest first: those of the project at `cwd`, or all.',
-    z.object({ cwd: cwd.optional(), running: z.boolean().optional(), limit }),
+    z.object({
+      cwd: cwd.optional(),
+      running: z.boolean().optional().describe('Only those with a turn or a job.'),
+      scripted: z.boolean().optional().describe('False: only conversations, and no sub-agents.'),
+      limit,
+    }),
     z.array(Session),
   ),
   watchSessions: operation(
@@ -73,6 +82,7 @@ export const OPERATIONS = {
         .boolean()
         .optional()
         .describe('A mode that approves everything is checked, but not stored: each prompt names it.'),
+      id: z.uuid().optional().describe('For a new session. Default: a random one.'),
       worktree: z.boolean().optional().describe('Give a new session its own branch and checkout.'),
       scripted: z.boolean().optional().describe('A script asks. Otherwise `true` prefers the latest conversation.'),
       allow: rules.optional().describe('Rules for this session.'),
@@ -141,15 +151,19 @@ export const OPERATIONS = {
     target.extend({ requestId: z.string(), answer: Answer }),
     nothing,
   ),
-  retryTurn: operation('Send the last prompt again, with its attachments, after its turn failed.', target, started),
+  retryTurn: operation(
+    'Send the last prompt again, with its attachments, after its turn failed.',
+    target.extend({ ...attendance, permissionMode: prompt.shape.permissionMode }),
+    started,
+  ),
   approvePlan: operation(
     'Leave plan mode for `permissionMode`, and have the model carry out its plan.',
-    target.extend({ permissionMode: SessionOptions.shape.permissionMode.unwrap() }),
+    target.extend({ ...attendance, permissionMode: SessionOptions.shape.permissionMode.unwrap() }),
     started,
   ),
   compactSession: operation(
     'Shorten what the model remembers, as a turn of its own. The transcript stays whole.',
-    target.extend({ focus: z.string().max(10_000).optional() }),
+    target.extend({ ...attendance, focus: z.string().max(10_000).optional() }),
     started,
   ),
   runCommand: operation(

@@ -1,6 +1,7 @@
 import type { ChangedFile } from './changes.js'
 import type { Attachment, EventOf, Image, StoredEvent, ToolCall, ToolOutcome } from './events.js'
-import type { Job } from './values.js'
+import type { PermissionMode } from './modes.js'
+import type { Job, TurnStatus } from './values.js'
 
 /** Of a running command's output, an item keeps this many characters, the latest. */
 const LIVE_OUTPUT = 64 * 1024
@@ -45,6 +46,9 @@ export class Transcript {
   /** The sign-in that is waiting for a person. */
   signIn: EventOf<'sign-in'> | null = null
   runningTurnId: string | null = null
+  /** The latest turn that has ended, and the mode that it began in. */
+  lastTurn: { status: TurnStatus; permissionMode?: PermissionMode } | null = null
+  #runningMode: PermissionMode | undefined
   readonly #openTools = new Map<string, number>()
 
   constructor(events: Iterable<StoredEvent> = []) {
@@ -73,7 +77,7 @@ export class Transcript {
         const { turnId, text, attachments } = event
         const steered = event.type === 'turn.joined'
         this.queued.delete(turnId)
-        if (!steered) this.runningTurnId = turnId
+        if (!steered) [this.runningTurnId, this.#runningMode] = [turnId, event.permissionMode]
         this.items.push({
           kind: 'user',
           text,
@@ -85,7 +89,8 @@ export class Transcript {
         break
       }
       case 'reply.discarded':
-        while (/^(assistant|reasoning)$/.test(this.items.at(-1)?.kind ?? '')) this.items.pop()
+        for (let index = this.items.length - 1; !/^(user|tool)$/.test(this.items[index]?.kind ?? 'user'); index--)
+          if (this.items[index]?.kind !== 'notice') this.items.splice(index, 1)
         break
       case 'text':
       case 'reasoning': {
@@ -133,6 +138,10 @@ export class Transcript {
         this.#openTools.delete(event.callId)
         break
       }
+      case 'rewound':
+        while ((this.items.at(-1)?.seq ?? -1) >= event.from) this.items.pop()
+        this.lastTurn = null
+        break
       case 'job':
         this.jobs.set(event.job.id, event.job)
         break
@@ -178,6 +187,7 @@ export class Transcript {
   #endTurn({ turnId, status, error }: EventOf<'turn.ended'>, entry: Entry): void {
     if (this.queued.delete(turnId) || (this.runningTurnId ?? turnId) !== turnId) return
     this.runningTurnId = null
+    this.lastTurn = { status, permissionMode: this.#runningMode }
     if (!error) return
     const level = status === 'failed' ? 'error' : status === 'cancelled' ? 'info' : 'warning'
     const text = error.hint ? `${error.message}\n${error.hint}` : error.message

@@ -8,7 +8,7 @@ export type ModelRequest = {
   model: string
   /** Names of the tools on offer. */
   tools: string[]
-  /** The text of the latest user message. */
+  /** The text of the person's latest message. */
   prompt: string
   /** How many times the model has already replied to that message. */
   step: number
@@ -37,10 +37,16 @@ export const SCRIPTED_USAGE = { inputTokens: 1000, outputTokens: 20, cacheReadTo
 type Message = { role: string; content?: string | { text?: string }[] | null }
 type Body = { model?: string; messages?: Message[]; tools?: { function?: { name: string } }[] }
 
+/** A message with which the host carries a turn on, and that holds none of a person's words. */
+const FROM_THE_HOST =
+  /^(<user_input[^>]*>)?(\s*<session_notice>(?:(?!<\/session_notice>).)*<\/session_notice>)+(<\/user_input>)?$/s
+
 export function describeRequest(path: string, headers: IncomingHttpHeaders, raw: string): ModelRequest {
   const body: Body = headers['content-type']?.includes('json') && raw ? JSON.parse(raw) : {}
   const messages = body.messages ?? []
-  const promptIndex = messages.findLastIndex((message) => message.role === 'user')
+  const promptIndex = messages.findLastIndex(
+    (message) => message.role === 'user' && !FROM_THE_HOST.test(textOf(message)),
+  )
   const since = messages.slice(promptIndex + 1)
   return {
     path,

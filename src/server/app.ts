@@ -79,7 +79,7 @@ function validate<T extends z.ZodType>(schema: T, value: unknown): z.infer<T> {
   const faults = result.error.issues
     .slice(0, 5)
     .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '))
-  throw new OneworksError('usage', faults.join('; '))
+  throw new OneworksError('usage', faults.join('; '), 'See /api/openapi.json.')
 }
 
 function statusFor(problem: Problem): ContentfulStatusCode {

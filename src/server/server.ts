@@ -7,7 +7,7 @@ import type { Host } from '../host/host.js'
 import { makePrivateFolder, remove } from '../platform/files.js'
 import { BUILT_AT } from '../platform/installation.js'
 import { layoutOf } from '../platform/paths.js'
-import { projectRoot } from '../platform/project.js'
+import { repositoryRoot } from '../platform/project.js'
 import { requireOwnFolder, socketPath } from '../platform/socket.js'
 import type { Api, Env } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
@@ -18,7 +18,7 @@ import { PageServer } from './page/page-server.js'
 
 const IDLE_EXIT_MS = { usual: 15 * 60_000, ephemeral: 3000, withPage: 12 * 60 * 60_000 }
 /** A newer client can always look at, and stop, an older server. */
-const VERSION_FREE = /^\/api\/(server(\/stop)?|sessions\/[^/]+\/(stop|kill|cancel))$/
+const VERSION_FREE = /^\/api\/(server(\/stop)?|sessions\/[^/]+\/(stop|kill|cancel|jobs\/[^/]+|requests\/[^/]+))$/
 
 /** The background process around a host: its socket, its page, and how long it lives. */
 export class Server {
@@ -27,6 +27,7 @@ export class Server {
   readonly #listener: ReturnType<typeof getRequestListener>
   /** What `oneworks web` lent to each project, oldest first. The browser never sees it. */
   readonly #lent = new Map<string, Env>()
+  #latestShell: Env | undefined
   #openRequests = 0
   #lastUsed = Date.now()
   #stopping: Promise<void> | undefined
@@ -90,12 +91,13 @@ export class Server {
     else void this.#listener(request, response)
   }
 
-  #refusal({ headers, url = '' }: IncomingMessage): Problem | undefined {
+  #refusal({ headers, method, url = '' }: IncomingMessage): Problem | undefined {
     if (Number(headers[BUILD_HEADER]) > BUILT_AT && !VERSION_FREE.test(url)) {
-      if (this.host.activity().working === 0) void this.stop()
-      else {
-        const message = 'The server is from an older build of oneworks, and is busy with a turn.'
-        return { code: 'server_outdated', message, hint: 'Wait for the turn to end, or run `oneworks server stop`.' }
+      const { working, jobs } = this.host.activity()
+      if (working + jobs === 0) void this.stop()
+      else if (method !== 'GET') {
+        const message = `The server is from an older build of oneworks, and ${working ? 'is busy with a turn' : 'has jobs running'}.`
+        return { code: 'server_outdated', message, hint: 'Wait for that to end, or run `oneworks server stop`.' }
       }
     }
     return this.#stopping && { code: 'server_stopping', message: 'The server is stopping.' }
@@ -103,6 +105,7 @@ export class Server {
 
   async #api(given: Env | undefined, about: { cwd?: string; session?: string }): Promise<Api> {
     this.#lastUsed = Date.now()
+    this.#latestShell = given ?? this.#latestShell
     const env = given ?? (await this.#lentTo(about))
     return {
       ...this.host.api(env),
@@ -116,8 +119,8 @@ export class Server {
       },
       openWeb: async (input) => {
         const address = await this.#page.open(input)
-        this.#lent.delete(projectRoot(input.cwd))
-        this.#lent.set(projectRoot(input.cwd), env)
+        this.#lent.delete(repositoryRoot(input.cwd))
+        this.#lent.set(repositoryRoot(input.cwd), env)
         return address
       },
     }
@@ -126,10 +129,13 @@ export class Server {
   /** A project that was lent nothing gets the latest loan: the page shows the sessions of every project. */
   async #lentTo({ cwd, session }: { cwd?: string; session?: string }): Promise<Env> {
     const latest = [...this.#lent.values()].at(-1) ?? process.env
-    if (this.#lent.size < 2) return latest
-    const project = session
-      ? (await this.host.api(latest).getSession({ session, cwd })).project
-      : cwd && projectRoot(cwd)
+    if (this.#lent.size === 0) return latest
+    const page = session ? await this.host.api(latest).readEvents({ session, cwd, limit: 1 }) : undefined
+    const project = page?.session.project ?? (cwd && repositoryRoot(cwd))
+    // A key that the provider refused gives way to that of the last command, from which the user may have mended it.
+    const ending = page?.events.findLast((event) => event.type === 'turn.ended')
+    const refused = ending?.error?.code === 'provider_auth'
+    if (project && refused && this.#latestShell) this.#lent.set(project, this.#latestShell)
     return this.#lent.get(project ?? '') ?? latest
   }
 

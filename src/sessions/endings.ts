@@ -1,5 +1,5 @@
 import { toProblem } from '../protocol/errors.js'
-import type { SessionEvent } from '../protocol/events.js'
+import type { EventOf, SessionEvent } from '../protocol/events.js'
 import type { Transcript } from '../protocol/transcript.js'
 import type { Problem, Usage } from '../protocol/values.js'
 import type { Ending } from './machine.js'
@@ -28,7 +28,7 @@ export function endingFor(error: unknown): Ending {
 /** The events that close a turn and all that is still open in it. */
 export function closingEvents(
   transcript: Transcript,
-  turnId: string,
+  { turnId, action, joined }: { turnId: string; action?: EventOf<'turn.ended'>['action']; joined: string[] },
   ending: Ending,
   usage: Usage | null,
 ): SessionEvent[] {
@@ -42,6 +42,7 @@ export function closingEvents(
     ...transcript.openTools.map(({ callId, status }): SessionEvent => {
       return { type: 'tool.ended', callId, status: status === 'rejected' ? status : 'interrupted', output: '' }
     }),
-    { type: 'turn.ended', turnId, ...ending, usage },
+    ...joined.map((id): SessionEvent => ({ type: 'turn.ended', turnId: id, ...ending, usage: null })),
+    { type: 'turn.ended', turnId, ...(action && { action }), ...ending, usage },
   ]
 }

@@ -1,136 +1,163 @@
-import type { AgentEvent } from '../cline/connection.js'
-import { routeSecrets } from '../cline/launch/route.js'
-import { guardMentions } from '../cline/mentions.js'
-import { mayInline } from '../permissions/policy.js'
-import { withTextFiles } from '../platform/attachments.js'
-import { isDistinctive, Secrets } from '../platform/secrets.js'
+import { randomUUID } from 'node:crypto'
+import {
+  type Connection,
+  type ModelFacts,
+  type PromptEnd,
+  type PromptListener,
+  priced,
+  type RelayedTurn,
+} from '../cline/index.js'
+import { providerTools } from '../permissions/index.js'
 import { OneworksError, toProblem } from '../protocol/errors.js'
+import type { Attachment } from '../protocol/events.js'
 import { notice } from '../protocol/notice.js'
-import type { Item } from '../protocol/transcript.js'
-import type { Problem } from '../protocol/values.js'
-import { account } from './account.js'
-import { Approvals } from './approvals.js'
-import type { LiveSession } from './live-session.js'
-import { Memory } from './memory.js'
-import type { Plan } from './plan.js'
-import type { Services } from './services.js'
+import { addUsage } from '../protocol/usage.js'
+import type { Problem, Usage } from '../protocol/values.js'
+import type { Setup } from './setup.js'
 import type { Turn } from './turn.js'
 
-const PLANNING =
-  '<session_notice>You are in plan mode. Read, search and think, then propose a plan. Change nothing: edits will be refused.</session_notice>'
-const PLANNING_OVER = '<session_notice>Plan mode has ended. You may edit files and run commands again.</session_notice>'
+export type ExchangeOptions = {
+  turn: Turn
+  setup: Setup
+  connection: Connection
+  model: ModelFacts | undefined
+  notesFolder: string
+  listener: Omit<PromptListener, 'relayed' | 'countRequest'>
+  /** Those that the first request has to hold. */
+  images?: Attachment[]
+  /** The host is at work on a call, so Cline's silence means nothing. */
+  busy?(): boolean
+  /** Asked before each request but the first, since one can overtake the news that a round of tools is over. */
+  shouldPause?(): boolean
+  onContext?(tokens: number): void
+  onDiscard(): void
+}
 
-/** Sends one prompt to a connected session and waits for the answer. It throws when the turn fails. */
-export async function exchange(services: Services, live: LiveSession, plan: Plan, turn: Turn): Promise<void> {
-  const blocked = await live.hook('UserPromptSubmit', { prompt: turn.submission.text }, turn)
-  if (blocked) throw new OneworksError('hook_blocked', `A hook blocked the prompt: ${blocked}`)
-  const approvals = new Approvals(services, live, plan, turn)
-  turn.approvals = approvals
-  const prompt = await compose(services, live, plan, turn, approvals)
-  turn.signal.throwIfAborted()
+/** How long Cline has to stop by itself before it is killed. */
+const CANCEL_GRACE_MS = 3000
 
-  let hooks: Promise<unknown> = Promise.resolve()
-  const emit = (event: AgentEvent): void => {
-    live.settleMcp()
-    const tool = event.type === 'tool.ended' && turn.transcript.openTools.find(({ callId }) => callId === event.callId)
-    turn.hear(event)
-    if (!tool || event.status === 'rejected') return
-    const call = { toolCallId: tool.callId, toolName: tool.name, toolInput: tool.input }
-    const input = { ...call, toolResponse: event.output, isError: event.status !== 'completed' }
-    hooks = hooks.then(() => live.hook('PostToolUse', input, turn)).catch(services.logFault)
-  }
-  turn.watch(plan.settings.sessions)
-  try {
-    await live.prompt(
-      prompt,
-      { emit, approve: (call) => approvals.approve(call), countRequest: () => turn.countRequest() },
-      turn,
-    )
-  } catch (error) {
-    throw OneworksError.from(withCause(toProblem(error), turn.providerFailure))
-  }
-  const lastAssistantMessage = turn.reply()
-  if (!lastAssistantMessage.trim() && !turn.transcript.items.some(({ kind }) => kind === 'tool')) {
-    const empty = {
-      code: 'empty_turn',
-      message: 'Cline ended the turn with no text and no tool call.',
-      hint: 'Send the prompt again.',
+/** One prompt to Cline, held to the turn's limits, with what the relay sees of it. */
+export class Exchange implements RelayedTurn {
+  usage: Usage | null = null
+  /** What last went wrong with the provider, if nothing has gone right since. */
+  failure: (Problem & { window?: number }) | undefined
+  #final = false
+  #requests = 0
+  #grace: NodeJS.Timeout | undefined
+
+  constructor(private readonly options: ExchangeOptions) {}
+
+  /** Rejects with the provider's failure where there was one, since Cline's own account of it is poorer. */
+  async run(text: string): Promise<PromptEnd> {
+    const { turn, setup, connection, listener, busy } = this.options
+    turn.signal.throwIfAborted()
+    const startedAt = Date.now()
+    const stopWatching = turn.limits.watchSilence(setup.settings.sessions, () => busy?.() ?? false)
+    try {
+      const end = await connection.prompt(text, { ...listener, relayed: this, countRequest: () => void this.#count() })
+      if (this.failure && this.#final && end !== 'paused') throw OneworksError.from(this.failure)
+      return end
+    } catch (error) {
+      throw this.failure && toProblem(error).code === 'cline_error' ? OneworksError.from(this.failure) : error
+    } finally {
+      stopWatching()
+      clearTimeout(this.#grace)
+      // The relay's counts are the provider's own. Cline's leave reasoning out.
+      if (setup.process.launch.route.via !== 'relay') this.usage = connection.usageSince(startedAt)
     }
-    throw OneworksError.from(turn.providerFailure ?? empty)
   }
-  await hooks
-  const last = turn.transcript.items.findLast(({ kind }) => kind === 'assistant')
-  await live.hook('Stop', { lastAssistantMessage: last?.text ?? '' }, turn)
-}
 
-/** Cline's errors have the provider's words but no HTTP status. The relay saw the status. */
-function withCause(problem: Problem, failure: Problem | undefined): Problem {
-  if (problem.code !== 'cline_error' || !failure) return problem
-  return problem.message.includes(failure.message)
-    ? failure
-    : { ...failure, message: `${failure.message}: ${problem.message}` }
-}
+  interrupt(force: boolean): void {
+    const { connection } = this.options
+    if (force) void connection.close(true)
+    else connection.cancel()
+    this.#grace ??= setTimeout(() => connection.close(true), CANCEL_GRACE_MS)
+  }
 
-async function compose(
-  services: Services,
-  live: LiveSession,
-  plan: Plan,
-  turn: Turn,
-  approvals: Approvals,
-): Promise<string> {
-  const { text, attachments, options } = turn.submission
-  const memory = new Memory(services, live.sessionId)
-  const lost = await screened(memory.lostItems(), live, turn)
-  if (lost.length) {
-    turn.record(
-      notice(
-        'info',
-        'context_restored',
-        'Cline had not saved all of the interrupted turn, so it is sent along with this prompt.',
-      ),
+  get effort(): RelayedTurn['effort'] {
+    return this.options.setup.effort
+  }
+
+  get window(): number | null {
+    return this.options.setup.settings.contextWindow ?? this.options.model?.window ?? null
+  }
+
+  get notesFolder(): string {
+    return this.options.notesFolder
+  }
+
+  get providerTools(): RelayedTurn['providerTools'] {
+    return providerTools(this.options.turn.authority.policy())
+  }
+
+  admit(body: Buffer): Problem | undefined {
+    const { turn, connection, images = [], shouldPause } = this.options
+    if (turn.signal.aborted) return { code: 'cancelled', message: 'The turn is over.' }
+    const first = this.#requests++ === 0
+    if (!first && shouldPause?.()) {
+      connection.pause()
+      return { code: 'cancelled', message: 'The prompt ends here.' }
+    }
+    this.failure = undefined
+    // For a model that takes no images, Cline leaves them out and says nothing.
+    const dropped = first && images.find(({ data }) => !body.includes(data.slice(0, 256)))
+    if (!dropped) return this.#count()
+    const message = `Cline left ${dropped.name} out of the request, as it does for a model that takes no images. Nothing was sent.`
+    const problem = { code: 'attachment_refused', message, hint: 'Choose another model with --model.' }
+    turn.fail(problem)
+    return problem
+  }
+
+  onActivity(): void {
+    this.options.turn.limits.waitingFor = undefined
+    this.options.turn.limits.onActivity()
+  }
+
+  onWaiting(host: string, seconds: number): void {
+    const { turn } = this.options
+    turn.limits.waitingFor = host
+    // Not through the turn, for which an event is a sign of life.
+    turn.session.recorder.record(notice('info', 'provider_waiting', `Still waiting for ${host}, after ${seconds} s.`))
+  }
+
+  onFailure(problem: Problem, retry: boolean): void {
+    this.failure = problem
+    this.#final = !retry
+    if (retry) this.options.turn.record(notice('warning', 'provider_retry', `${problem.message} Retrying.`))
+  }
+
+  onDiscard(): void {
+    this.options.onDiscard()
+  }
+
+  onUsage(usage: Usage | null, contextTokens: number | null): void {
+    this.failure = undefined
+    this.usage = addUsage(this.usage, usage && priced(usage, this.options.model?.prices ?? null))
+    if (contextTokens !== null) this.options.onContext?.(contextTokens)
+  }
+
+  onProviderTool(name: string, input: unknown, output: string): void {
+    const { emit } = this.options.listener
+    const callId = randomUUID()
+    emit({
+      type: 'tool.called',
+      call: { callId, name, kind: /search/i.test(name) ? 'fetch' : 'other', subjects: [], input },
+    })
+    emit({
+      type: 'tool.decided',
+      callId,
+      allowed: true,
+      by: 'policy',
+      reason: 'The provider ran it, as the mode and the rules allow.',
+    })
+    emit({ type: 'tool.ended', callId, status: 'completed', output })
+  }
+
+  /** Sub-agents count against the turn that a person began. */
+  #count(): Problem | undefined {
+    const { turn, setup } = this.options
+    return turn.root.limits.countRequest(
+      turn.root.submission.options.maxRequests ?? setup.settings.sessions.maxRequests,
     )
   }
-  live.toldOfPlanning ??= wasToldOfPlanning(memory)
-  const planning = options.permissionMode === 'plan'
-  const modeNotice = planning ? PLANNING : live.toldOfPlanning ? PLANNING_OVER : ''
-  live.toldOfPlanning = planning
-
-  const whole = [
-    lost.length ? account(lost) : '',
-    withTextFiles(text, attachments) || 'See the attached image.',
-    modeNotice,
-  ]
-  const keyless = new Secrets(routeSecrets(plan.launch.route).filter(isDistinctive)).redact(
-    whole.filter(Boolean).join('\n\n'),
-  )
-  const context = approvals.context()
-  const { prompt, withheld } = guardMentions(keyless, context.cwd, (path) => mayInline(path, context))
-  if (withheld.length) {
-    turn.record(
-      notice(
-        'info',
-        'mention_withheld',
-        `Not sent with the prompt, because reading it is denied or needs approval: ${withheld.join(', ')}.`,
-      ),
-    )
-  }
-  return prompt
-}
-
-/** A crash may have come before the hook saw a prompt, so one that got no answer is put to it now. */
-async function screened(items: Item[], live: LiveSession, turn: Turn): Promise<Item[]> {
-  const kept: Item[] = []
-  for (const [index, item] of items.entries()) {
-    const unanswered = item.kind === 'user' && (items[index + 1]?.kind ?? 'user') === 'user'
-    if (!unanswered || !(await live.hook('UserPromptSubmit', { prompt: item.text }, turn))) kept.push(item)
-  }
-  return kept
-}
-
-function wasToldOfPlanning(memory: Memory): boolean {
-  const texts = memory
-    .messages()
-    .flatMap(({ content }) => (content as { text?: string }[]).map((block) => block.text ?? ''))
-  const last = texts.findLast((text) => text.includes(PLANNING) || text.includes(PLANNING_OVER))
-  return last?.includes(PLANNING) ?? false
 }

@@ -3,24 +3,23 @@ import { describe, expect, it } from 'vitest'
 import { initialState, transition } from './machine.js'
 
 const ending = (status) => ({ status, error: null })
-const stale = fc.constantFrom(0, 0, 0, 1, 2)
+const someTurn = fc.nat(6).map(String)
 const command = fc.oneof(
-  { weight: 3, arbitrary: fc.constant({ type: 'submit' }) },
-  { weight: 3, arbitrary: fc.record({ type: fc.constantFrom('connected', 'closed'), stale }) },
+  { weight: 3, arbitrary: fc.record({ type: fc.constant('submit'), awaited: fc.boolean() }) },
   {
-    weight: 2,
+    weight: 3,
     arbitrary: fc.record({
       type: fc.constant('finished'),
-      stale,
-      close: fc.boolean(),
       ending: fc.constantFrom('completed', 'failed', 'interrupted').map(ending),
     }),
   },
-  fc.record({ type: fc.constantFrom('exited', 'grace-over', 'idle-over'), stale }),
+  { weight: 2, arbitrary: fc.record({ type: fc.constantFrom('closed', 'idle-over') }) },
+  fc.record({ type: fc.constant('join'), turnId: someTurn }),
   fc.record({ type: fc.constantFrom('stop', 'kill', 'release'), ending: fc.constant(ending('cancelled')) }),
   fc.record({
     type: fc.constant('cancel'),
-    turnId: fc.option(fc.nat(6).map(String), { nil: undefined }),
+    turnId: fc.option(someTurn, { nil: undefined }),
+    byPerson: fc.boolean(),
     ending: fc.constantFrom('cancelled', 'failed').map(ending),
   }),
 )
@@ -34,9 +33,10 @@ class World {
   open
   closing = false
 
-  play({ stale, ...fields }) {
+  play(fields) {
     const input = { ...fields }
-    if (stale !== undefined && input.type !== 'closed') input.generation = this.state.generation - stale
+    if (input.type === 'join' && this.state.queue.some(({ turnId }) => turnId === input.turnId))
+      this.ended.push(input.turnId)
     if (input.type === 'submit') {
       input.turnId = String(this.submitted.length)
       this.submitted.push(input.turnId)
@@ -44,7 +44,6 @@ class World {
     if (input.type === 'release') this.held.clear()
     if (input.type === 'closed') this.closing = false
     const { state, effects } = transition(this.state, input)
-    if (input.generation < this.state.generation) expect([state, effects]).toEqual([this.state, []])
     this.state = state
     for (const effect of effects) this.check(effect)
     expect(state.turnId).toBe(this.open)
@@ -62,7 +61,7 @@ class World {
       ])
       this.open = turnId
     }
-    if (type === 'prompt' || type === 'interrupt') expect(this.open).toBeDefined()
+    if (type === 'interrupt') expect(this.open).toBeDefined()
     if (type === 'hold') this.held.add(turnId)
     if (type === 'close') {
       expect([this.open, this.closing]).toEqual([undefined, false])
@@ -77,11 +76,12 @@ class World {
 }
 
 describe('the session state machine', () => {
-  it('ends every turn exactly once, in any order of reply, exit, timeout, stop and kill', () => {
+  it('ends every turn exactly once, in any order of reply, cancel, steering, stop and kill', () => {
     const property = fc.property(fc.array(command, { maxLength: 60, size: 'max' }), (commands) => {
       const world = new World()
       for (const next of commands) world.play(next)
       world.play({ type: 'kill', ending: ending('cancelled') })
+      world.play({ type: 'finished', ending: ending('failed') })
       world.play({ type: 'closed' })
       expect(world.state.phase).toBe('dormant')
       const queued = world.state.queue.map(({ turnId }) => turnId)
@@ -92,12 +92,12 @@ describe('the session state machine', () => {
 
   it('cancels before it closes, keeps the first reason, and holds the queue', () => {
     const world = new World()
-    for (const type of ['submit', 'connected', 'submit']) world.play({ type, stale: type === 'submit' ? undefined : 0 })
+    for (const type of ['submit', 'submit']) world.play({ type })
     expect(world.play({ type: 'stop', ending: ending('cancelled') })).toEqual([
-      { type: 'interrupt' },
+      { type: 'interrupt', force: false },
       { type: 'hold', turnId: '1' },
     ])
-    expect(world.play({ type: 'exited', stale: 0 })).toEqual([
+    expect(world.play({ type: 'finished', ending: ending('interrupted') })).toEqual([
       { type: 'end', turnId: '0', ending: ending('cancelled') },
       { type: 'close', force: false },
     ])

@@ -2,44 +2,44 @@ import type { Problem, TurnStatus } from '../protocol/values.js'
 
 export type Ending = { status: TurnStatus; error: Problem | null }
 
-/** A held prompt was queued before a stop or a crash. It is kept, and runs only when a person says so. */
-type Queued = { turnId: string; held: boolean }
+/**
+ * A held prompt was queued before a stop or a crash. It is kept, and runs only when a person says so. An `awaited` one
+ * has a program waiting for it, which a cancel of the turn before it does not concern.
+ */
+type Queued = { turnId: string; held: boolean; awaited?: boolean }
 type Activity =
   | { phase: 'dormant' | 'idle' | 'stopping' }
-  | { phase: 'starting'; turnId: string }
   /** `ending` is how the turn will end, once it has been told to. */
-  | { phase: 'running'; turnId: string; ending: Ending | null; thenClose: boolean }
+  | { phase: 'running'; turnId: string; ending: Ending | null; after: 'rest' | 'stop' | 'kill' }
 
-/** `generation` counts turns. Replies and timers carry it, so that a late one cannot touch a later turn. */
-export type State = Activity & { generation: number; queue: Queued[] }
+export type State = Activity & { queue: Queued[] }
 
 export type Input =
-  | { type: 'submit'; turnId: string }
-  | { type: 'cancel'; turnId?: string; ending: Ending }
+  | { type: 'submit'; turnId: string; awaited?: boolean }
+  /** `byPerson`: they want the work to stop, and not the next prompt to begin. */
+  | { type: 'cancel'; turnId?: string; ending: Ending; byPerson?: boolean }
   | { type: 'stop' | 'kill'; ending: Ending }
-  | { type: 'release' | 'closed' }
-  | { type: 'connected' | 'grace-over' | 'idle-over'; generation: number }
-  | { type: 'finished'; generation: number; ending: Ending; close: boolean }
-  | { type: 'exited'; generation: number; error: Problem }
+  /** The running turn has taken a queued prompt in. */
+  | { type: 'join'; turnId: string }
+  | { type: 'finished'; ending: Ending }
+  | { type: 'release' | 'idle-over' | 'closed' }
 
 export type Effect =
   | { type: 'queue' | 'hold' | 'begin'; turnId: string }
   | { type: 'end' | 'withdraw'; turnId: string; ending: Ending }
-  | { type: 'prompt' | 'interrupt' }
-  | { type: 'close'; force: boolean }
+  | { type: 'interrupt' | 'close'; force: boolean }
 
 export type Step = { state: State; effects: Effect[] }
 
 export function initialState(heldTurnIds: string[] = []): State {
-  return { phase: 'dormant', generation: 0, queue: heldTurnIds.map((turnId) => ({ turnId, held: true })) }
+  return { phase: 'dormant', queue: heldTurnIds.map((turnId) => ({ turnId, held: true })) }
 }
 
 /**
- * The life of a session: dormant → starting → running ⇄ idle → stopping → dormant. A turn ends only by leaving
- * `starting` or `running`, so it ends once, and no turn begins before the last process is closed.
+ * The life of a session: dormant → running ⇄ idle → stopping → dormant. A turn ends only by its own `finished`, so it
+ * ends once, and no turn begins while the session is stopping. Cline's processes come and go without a part in this.
  */
 export function transition(state: State, input: Input): Step {
-  if ('generation' in input && input.generation !== state.generation) return stay(state)
   const { state: next, effects } = react(state, input)
   const ready = next.phase === 'dormant' || next.phase === 'idle'
   const turnId = ready ? next.queue.find((entry) => !entry.held)?.turnId : undefined
@@ -47,7 +47,7 @@ export function transition(state: State, input: Input): Step {
     return { state: next, effects: input.type === 'submit' ? [{ type: 'queue', turnId: input.turnId }] : effects }
   }
   return {
-    state: { phase: 'starting', turnId, generation: next.generation + 1, queue: without(next.queue, turnId) },
+    state: { phase: 'running', turnId, ending: null, after: 'rest', queue: without(next.queue, turnId) },
     effects: [...effects, { type: 'begin', turnId }],
   }
 }
@@ -55,9 +55,11 @@ export function transition(state: State, input: Input): Step {
 function react(state: State, input: Input): Step {
   switch (input.type) {
     case 'submit':
-      return stay({ ...state, queue: [...state.queue, { turnId: input.turnId, held: false }] })
+      return stay({ ...state, queue: [...state.queue, { turnId: input.turnId, held: false, awaited: input.awaited }] })
     case 'release':
-      return stay({ ...state, queue: state.queue.map(({ turnId }) => ({ turnId, held: false })) })
+      return stay({ ...state, queue: state.queue.map((entry) => ({ ...entry, held: false })) })
+    case 'join':
+      return stay({ ...state, queue: without(state.queue, input.turnId) })
     case 'cancel': {
       const { turnId, ending } = input
       if (turnId !== undefined && state.queue.some((entry) => entry.turnId === turnId)) {
@@ -66,71 +68,51 @@ function react(state: State, input: Input): Step {
           effects: [{ type: 'withdraw', turnId, ending }],
         }
       }
-      return 'turnId' in state && (turnId ?? state.turnId) === state.turnId ? cancel(state, ending, false) : stay(state)
+      if (state.phase !== 'running' || (turnId ?? state.turnId) !== state.turnId) return stay(state)
+      return hold(interrupt(state, ending, state.after), ({ awaited }) => Boolean(input.byPerson) && !awaited)
     }
     case 'stop':
-      return holdQueue(state.phase === 'idle' ? close(state, input.ending, false) : cancel(state, input.ending, true))
     case 'kill':
-      return holdQueue(
-        state.phase === 'dormant' || state.phase === 'stopping' ? stay(state) : close(state, input.ending, true),
-      )
-    case 'connected':
-      if (state.phase !== 'starting') return stay(state)
-      return { state: { ...state, phase: 'running', ending: null, thenClose: false }, effects: [{ type: 'prompt' }] }
-    case 'finished':
-      return finish(state, input.ending, input.close)
-    case 'exited':
-      if (state.phase === 'idle') return close(state, null, true)
-      // While starting, the attempt to connect reports the exit itself.
-      return state.phase === 'running'
-        ? finish(state, { status: 'interrupted', error: input.error }, true)
-        : stay(state)
-    case 'grace-over':
-      return state.phase === 'running' && state.ending ? close(state, state.ending, true) : stay(state)
+      if (state.phase === 'running')
+        return hold(interrupt(state, input.ending, state.after === 'kill' ? 'kill' : input.type))
+      return hold(state.phase === 'idle' ? close(state, [], input.type === 'kill') : stay(state))
+    case 'finished': {
+      if (state.phase !== 'running') return stay(state)
+      const end: Effect = { type: 'end', turnId: state.turnId, ending: state.ending ?? input.ending }
+      if (state.after !== 'rest') return close(state, [end], state.after === 'kill')
+      const crashed = !state.ending && input.ending.status === 'interrupted'
+      return hold({ state: { phase: 'idle', queue: state.queue }, effects: [end] }, () => crashed)
+    }
     case 'idle-over':
-      return state.phase === 'idle' ? close(state, null, false) : stay(state)
+      return state.phase === 'idle' ? close(state, [], false) : stay(state)
     case 'closed':
-      return state.phase === 'stopping' ? stay(rest(state, 'dormant')) : stay(state)
+      return stay(state.phase === 'stopping' ? { phase: 'dormant', queue: state.queue } : state)
   }
 }
 
-/** A running turn is asked to stop first, so that Cline saves its prompt. The first reason given is the one kept. */
-function cancel(state: State, ending: Ending, thenClose: boolean): Step {
-  if (state.phase === 'starting') return close(state, ending, true)
-  if (state.phase !== 'running') return stay(state)
+/** The first reason given is the one kept. */
+function interrupt(state: Extract<State, { phase: 'running' }>, ending: Ending, after: 'rest' | 'stop' | 'kill'): Step {
+  const force = after === 'kill'
+  const isNews = !state.ending || (force && state.after !== 'kill')
   return {
-    state: { ...state, ending: state.ending ?? ending, thenClose: state.thenClose || thenClose },
-    effects: state.ending ? [] : [{ type: 'interrupt' }],
+    state: { ...state, ending: state.ending ?? ending, after },
+    effects: isNews ? [{ type: 'interrupt', force }] : [],
   }
 }
 
-function finish(state: State, ending: Ending, thenClose: boolean): Step {
-  if (state.phase !== 'starting' && state.phase !== 'running') return stay(state)
-  const keepsProcess = state.phase === 'running' && !state.thenClose && !thenClose
-  const step = keepsProcess ? { state: rest(state, 'idle'), effects: end(state, ending) } : close(state, ending, false)
-  const crashed = ending.status === 'interrupted' && !(state.phase === 'running' && state.ending)
-  return crashed ? holdQueue(step) : step
+function close({ queue }: State, effects: Effect[], force: boolean): Step {
+  return { state: { phase: 'stopping', queue }, effects: [...effects, { type: 'close', force }] }
 }
 
-function close(state: State, ending: Ending | null, force: boolean): Step {
-  return { state: rest(state, 'stopping'), effects: [...end(state, ending), { type: 'close', force }] }
-}
-
-function end(state: State, ending: Ending | null): Effect[] {
-  if (!('turnId' in state) || !ending) return []
-  return [{ type: 'end', turnId: state.turnId, ending: (state.phase === 'running' && state.ending) || ending }]
-}
-
-function holdQueue({ state, effects }: Step): Step {
-  const holds = state.queue.filter((entry) => !entry.held).map(({ turnId }): Effect => ({ type: 'hold', turnId }))
+function hold({ state, effects }: Step, applies: (entry: Queued) => boolean = () => true): Step {
+  const holding = state.queue.filter((entry) => !entry.held && applies(entry))
   return {
-    state: { ...state, queue: state.queue.map(({ turnId }) => ({ turnId, held: true })) },
-    effects: [...effects, ...holds],
+    state: {
+      ...state,
+      queue: state.queue.map((entry) => (holding.includes(entry) ? { turnId: entry.turnId, held: true } : entry)),
+    },
+    effects: [...effects, ...holding.map(({ turnId }): Effect => ({ type: 'hold', turnId }))],
   }
-}
-
-function rest({ generation, queue }: State, phase: 'dormant' | 'idle' | 'stopping'): State {
-  return { phase, generation, queue }
 }
 
 function stay(state: State): Step {

@@ -5,10 +5,12 @@ import type { EventLog } from '../store/event-log.js'
 
 /** About one frame of video. Pieces of text that come faster are stored as one. */
 const MERGE_MS = 30
+/** These can arrive in the middle of a sentence, and so of a secret. */
+const BESIDE_THE_TEXT = new Set<SessionEvent['type']>(['mcp', 'job', 'turn.queued'])
 
-/** The only way into the log for a live turn: it redacts, merges text, and keeps the turn's own transcript. */
+/** The only way into the log for a live session: it redacts, merges text, and keeps the latest turn's transcript. */
 export class Recorder {
-  readonly transcript = new Transcript()
+  #transcript = new Transcript()
   #pending: EventOf<'text' | 'reasoning'> | undefined
   #timer: NodeJS.Timeout | undefined
   #lastFlush = 0
@@ -21,15 +23,18 @@ export class Recorder {
     private readonly onFault: (error: unknown) => void,
   ) {}
 
+  beginTurn(): void {
+    this.#transcript = new Transcript()
+  }
+
   /** Returns whether the event is, or is about to be, in the log. */
   record(event: SessionEvent): boolean {
     if (event.type !== 'text' && event.type !== 'reasoning') {
-      // A status can arrive in the middle of a sentence, and so of a secret.
-      return event.type === 'mcp' ? this.#append([event]) : this.recordAll([event])
+      return BESIDE_THE_TEXT.has(event.type) ? this.#append([event]) : this.recordAll([event])
     }
     if (this.#pending?.type === event.type) this.#pending.text += event.text
     else {
-      this.flush()
+      this.recordAll([])
       this.#pending = { ...event }
     }
     if (performance.now() - this.#lastFlush >= MERGE_MS) this.#flushSafePart()
@@ -43,8 +48,10 @@ export class Recorder {
     return this.#append(pending?.text ? [pending, ...events] : events)
   }
 
-  flush(): void {
+  /** Returns the latest turn so far, with any words that were still waiting to be stored. */
+  flush(): Transcript {
     this.recordAll([])
+    return this.#transcript
   }
 
   #flushSafePart(): void {
@@ -66,7 +73,7 @@ export class Recorder {
       this.onFault(error)
       return false
     }
-    for (const event of events) this.transcript.apply({ ...event, sessionId: this.sessionId, seq: 0, at: '' })
+    for (const event of events) this.#transcript.apply({ ...event, sessionId: this.sessionId, seq: 0, at: '' })
     return true
   }
 }

@@ -1,72 +1,62 @@
-import type { AgentEvent } from '../cline/connection.js'
-import type { Traffic } from '../cline/relay/relay.js'
-import { imagesIn } from '../platform/attachments.js'
-import type { Env } from '../protocol/api.js'
-import type { Attachment, SessionEvent } from '../protocol/events.js'
-import type { PermissionMode } from '../protocol/modes.js'
+import { randomUUID } from 'node:crypto'
+import { describeCall } from '../cline/index.js'
+import { abortable } from '../platform/abort.js'
+import { OneworksError } from '../protocol/errors.js'
+import type { SessionEvent } from '../protocol/events.js'
 import { notice } from '../protocol/notice.js'
-import type { Transcript } from '../protocol/transcript.js'
-import type { Problem, SessionOptions, Usage } from '../protocol/values.js'
-import { closingEvents, failed } from './endings.js'
+import { addUsage } from '../protocol/usage.js'
+import type { Problem, SessionStatus } from '../protocol/values.js'
+import type { Delegation } from '../tools/tool.js'
+import { Authority } from './authority.js'
+import { noteForModel } from './belongings.js'
+import { CARRY_ON, type Message } from './briefing.js'
+import { Connector } from './connector.js'
+import { cancelled, closingEvents, endingFor, failed } from './endings.js'
+import { TurnLimits } from './limits.js'
 import type { Ending } from './machine.js'
-import { Recorder } from './recorder.js'
-import { Requests } from './requests.js'
+import { Prompter } from './prompter.js'
+import type { Resources } from './resources.js'
 import type { Services } from './services.js'
+import type { Session } from './session.js'
+import type { Setup } from './setup.js'
+import { type Report, Subagents } from './subagents.js'
+import { promptFields, type Submission } from './submission.js'
+import { TurnTools } from './turn-tools.js'
 
-/** A prompt, with all that held when it was sent. A later command cannot loosen a turn that is queued or running. */
-export type Submission = {
-  turnId: string
-  text: string
-  attachments: Attachment[]
-  callerEnv: Env
-  options: SessionOptions & { permissionMode: PermissionMode }
-  unattended?: boolean
-  timeoutSeconds?: number
-}
+/** What ties a sub-agent's turn to the one that started it. */
+export type Parent = { turn: Turn; agent: Delegation; onEnd(report: Report): void }
 
-export type TurnOwner = {
-  sessionId: string
-  /** Asks for this turn to be ended. */
-  cancel(ending: Ending): void
-  onStatus(): void
-  onLogFault(error: unknown): void
-}
+const STEERED = 'The user has sent a new message, which follows.'
 
-/** One turn: what it records, whom it waits for, and the limits that end it. */
-export class Turn implements Traffic {
-  readonly startedAt = Date.now()
-  readonly requests: Requests
-  /** What the relay last saw go wrong, if nothing has gone right since. */
-  providerFailure: Problem | undefined
-  /** Set when a tool was rejected for want of a person. */
-  unapproved: Problem | null = null
-  /** Set as the prompt goes to Cline. */
-  approvals: { readonly outdated: boolean } | undefined
-  #stage: 'queued' | 'authenticating' | undefined
+/** One turn, from a person's prompt to its end. `run` tells the story from top to bottom. */
+export class Turn {
+  /** The turn of the session that a person talks to: this one, unless it is a sub-agent's. */
+  readonly root: Turn
+  readonly number: number
+  readonly authority: Authority
+  readonly limits: TurnLimits
+  readonly subagents: Subagents
   readonly #over = new AbortController()
-  readonly #recorder: Recorder
-  readonly #timers: NodeJS.Timeout[] = []
-  #silence: NodeJS.Timeout | undefined
-  #maxRequests = Number.POSITIVE_INFINITY
-  #modelRequests = 0
+  /** Aborts when a steering prompt arrives, and is replaced once that has been taken in. */
+  #steered = new AbortController()
+  /** The steering prompts that were taken in. They end with this turn. */
+  readonly #joined: string[] = []
+  #prompter: Prompter | undefined
+  #tools: TurnTools | undefined
+  #stage: SessionStatus = 'starting'
   #ended = false
 
   constructor(
-    services: Pick<Services, 'store' | 'secrets'>,
+    private readonly services: Services,
+    readonly session: Session,
     readonly submission: Submission,
-    private readonly owner: TurnOwner,
+    readonly parent?: Parent,
   ) {
-    this.#recorder = new Recorder(services.store.log, services.secrets, owner.sessionId, owner.onLogFault)
-    this.requests = new Requests((event) => this.record(event), this.signal, owner.onStatus)
-    const seconds = submission.timeoutSeconds
-    if (seconds) {
-      const problem = {
-        code: 'timeout',
-        message: `The turn was ended after ${seconds} s.`,
-        hint: 'Resume it, or give a longer --timeout.',
-      }
-      this.#timers.push(setTimeout(() => owner.cancel(failed(problem)), seconds * 1000))
-    }
+    this.root = parent?.turn.root ?? this
+    this.number = services.store.log.nextTurnNumber(session.id)
+    this.authority = parent?.turn.authority ?? new Authority(services, session, submission, this.signal)
+    this.limits = new TurnLimits(submission.timeoutSeconds, (problem) => this.fail(problem))
+    this.subagents = new Subagents(services, this)
   }
 
   /** Aborts when the turn is told to stop, which may be a moment before it ends. */
@@ -74,89 +64,209 @@ export class Turn implements Traffic {
     return this.#over.signal
   }
 
-  get transcript(): Transcript {
-    return this.#recorder.transcript
+  get status(): SessionStatus {
+    return !this.parent && this.authority.requests.waiting ? 'waiting' : this.#stage
   }
 
-  get stage(): 'queued' | 'authenticating' | undefined {
-    return this.#stage
+  /** Never rejects. However the turn goes, nothing of it is still at work when this resolves. */
+  async run(): Promise<Ending> {
+    const { submission, services, number } = this
+    const { permissionMode } = submission.options
+    this.session.recorder.beginTurn()
+    this.record({ type: 'turn.started', ...promptFields(submission, services.secrets), permissionMode, number })
+    const ending = await this.#work().then(
+      (): Ending => ({ status: 'completed', error: this.parent ? null : this.authority.unapproved }),
+      endingFor,
+    )
+    this.#over.abort()
+    await this.#prompter?.finish(ending).catch(services.logFault)
+    await this.#tools?.idle
+    if (!this.parent) await this.#reportChanges().catch(services.logFault)
+    return ending
   }
 
-  set stage(stage: 'queued' | 'authenticating' | undefined) {
-    this.#stage = stage
-    this.owner.onStatus()
+  async #work(): Promise<void> {
+    const { submission, services, signal } = this
+    signal.throwIfAborted()
+    const setup =
+      submission.setup ??
+      services.setUp(
+        { ...services.store.sessions.get(this.session.id), options: submission.options },
+        submission.callerEnv,
+      )
+    this.session.idleSeconds = setup.settings.sessions.idleSeconds
+    const resources = this.root.session.resourcesFor(setup)
+    if (!this.parent) this.authority.standOn(setup, resources)
+    const tools = this.#takeUpTools(setup, resources)
+    await this.#prepareWorktree(tools)
+    if (submission.action === 'command') return void (await this.#runOwnCommand(tools, submission.text.slice(1)))
+
+    const prompter = new Prompter(
+      services,
+      this,
+      setup,
+      await Connector.prepare(services, this, setup, resources),
+      tools,
+    )
+    this.#prompter = prompter
+    if (submission.action === 'compact') return prompter.compaction.onRequest(submission.text.replace(/^\S+\s*/, ''))
+    const blocked = await this.#screen(submission.text)
+    if (blocked) throw new OneworksError('hook_blocked', `A hook blocked the prompt: ${blocked}`)
+
+    // A turn is one prompt to Cline or, where the host has something to add at a tool boundary, several.
+    let message: Message = {
+      prompts: [submission],
+      notes: [],
+      lost: await prompter.lostItems((text) => this.#screen(text)),
+    }
+    for (;;) {
+      const end = await prompter.send(message)
+      signal.throwIfAborted()
+      if (end === 'finished' && !tools.hasUntold) break
+      const notes = await abortable(tools.takeUntold(), signal)
+      const prompts = await this.#takeSteering()
+      message = { prompts, notes: prompts.length ? notes : [...notes, CARRY_ON] }
+    }
+
+    const { items } = this.session.recorder.flush()
+    if (!items.some(({ kind, text }) => kind === 'tool' || (kind === 'assistant' && text.trim())))
+      throw new OneworksError(
+        'empty_turn',
+        'Cline ended the turn with no text and no tool call.',
+        'Send the prompt again.',
+      )
+    await tools.hooksDone
+    const lastAssistantMessage = items.findLast(({ kind }) => kind === 'assistant')?.text ?? ''
+    if (!this.parent) await resources.hook('Stop', { lastAssistantMessage }, signal)
+  }
+
+  /** Whether the prompt in progress should end at its next tool boundary. */
+  get hasMoreToSay(): boolean {
+    return this.session.steering.length > 0 || Boolean(this.#tools?.hasUntold)
+  }
+
+  /** No further call begins, and nothing is waited for, until the model has heard what the person has to say. */
+  onSteered(): void {
+    if (!this.#prompter?.canPause) return
+    this.#steered.abort()
+    this.subagents.stop('The user sent a new message.')
+    if (!this.parent) this.authority.requests.closeAll('sign-in')
   }
 
   record(event: SessionEvent): boolean {
-    this.#silence?.refresh()
-    return !this.#ended && this.#recorder.record(event)
+    this.limits.onActivity()
+    return !this.#ended && this.session.recorder.record(event)
   }
 
-  /** For what Cline says. A tool that fails after a cancel was interrupted by it. */
-  hear(event: AgentEvent): void {
-    const cutShort = event.type === 'tool.ended' && event.status === 'failed' && this.signal.aborted
-    this.record(cutShort ? { ...event, status: 'interrupted' } : event)
+  setStage(stage: SessionStatus): void {
+    this.#stage = stage
+    this.session.onChange()
   }
 
-  /** The model's latest words, with any that were still waiting to be stored. */
-  reply(): string {
-    this.#recorder.flush()
-    return this.transcript.reply
+  /** Asks for the turn to be ended. */
+  fail(problem: Problem): void {
+    this.session.cancel(failed(problem), this.submission.turnId)
   }
 
-  /** Call as the prompt goes to Cline. */
-  watch(limits: { maxRequests: number; silenceSeconds: number }): void {
-    this.#maxRequests = this.submission.options.maxRequests ?? limits.maxRequests
-    const message = `Neither Cline nor the provider has said anything for ${limits.silenceSeconds} s, so the turn was ended.`
-    const problem = { code: 'cline_silent', message, hint: 'Send the prompt again, or raise sessions.silenceSeconds.' }
-    const onSilence = (): void =>
-      this.requests.waiting ? void this.#silence?.refresh() : this.owner.cancel(failed(problem))
-    this.#silence = setTimeout(onSilence, limits.silenceSeconds * 1000)
-    this.#timers.push(this.#silence)
+  cancel(reason: string): void {
+    this.session.cancel(cancelled(reason), this.submission.turnId)
   }
 
-  countRequest(): Problem | undefined {
-    if (++this.#modelRequests <= this.#maxRequests) return undefined
-    const message = `The turn was ended at its cap of ${this.#maxRequests} model requests.`
-    return this.#refuse({ code: 'request_cap', message, hint: 'If it was making progress, raise --max-requests.' })
-  }
-
-  admit(body: Buffer): Problem | undefined {
-    if (this.signal.aborted) return { code: 'cancelled', message: 'The turn is over.' }
-    this.providerFailure = undefined
-    // For a model that takes no images, Cline leaves them out and says nothing.
-    const images = this.#modelRequests === 0 ? imagesIn(this.submission.attachments) : []
-    const dropped = images.find(({ data }) => !body.includes(data.slice(0, 256)))
-    if (!dropped) return this.countRequest()
-    const message = `Cline left ${dropped.name} out of the request, as it does for a model that takes no images. Nothing was sent.`
-    return this.#refuse({ code: 'attachment_refused', message, hint: 'Choose another model with --model.' })
-  }
-
-  onActivity(): void {
-    this.#silence?.refresh()
-  }
-
-  onFailure(problem: Problem, retry: boolean): void {
-    this.providerFailure = problem
-    if (retry) this.record(notice('warning', 'provider_retry', `${problem.message}; retrying.`))
-  }
-
-  interrupt(): void {
+  interrupt(force: boolean): void {
+    this.#prompter?.interrupt(force)
     this.#over.abort()
+    this.subagents.stop('The turn that started it was ended.', force)
   }
 
-  end(ending: Ending, usage: Usage | null): void {
-    this.interrupt()
-    for (const timer of this.#timers) clearTimeout(timer)
-    this.#silence = undefined
+  end(ending: Ending): void {
+    const { turnId, action } = this.submission
+    const { recorder } = this.session
+    const usage = addUsage(this.#prompter?.usage ?? null, this.subagents.usage)
+    this.limits.clear()
     this.#ended = true
-    this.#recorder.flush()
-    const started = this.transcript.runningTurnId !== null
-    if (started) this.#recorder.recordAll(closingEvents(this.transcript, this.submission.turnId, ending, usage))
+    const transcript = recorder.flush()
+    const closing = closingEvents(transcript, { turnId, action, joined: this.#joined }, ending, usage)
+    if (transcript.runningTurnId !== null) recorder.recordAll(closing)
+    this.parent?.onEnd({
+      ending,
+      usage,
+      text: transcript.items.findLast(({ kind }) => kind === 'assistant')?.text ?? '',
+    })
   }
 
-  #refuse(problem: Problem): Problem {
-    this.owner.cancel(failed(problem))
-    return problem
+  #takeUpTools(setup: Setup, resources: Resources): TurnTools {
+    this.#tools = new TurnTools({
+      ...{ setup, resources, authority: this.authority, signal: this.signal },
+      turnNumber: this.root.number,
+      agent: this.parent?.agent,
+      record: (event) => this.record(event),
+      halted: () =>
+        this.signal.aborted ? 'The turn ended before it began.' : this.session.steering.length ? STEERED : undefined,
+      impatient: () => {
+        if (this.#steered.signal.aborted && this.session.steering.length === 0) this.#steered = new AbortController()
+        return this.#steered.signal
+      },
+      delegate: (callId, delegation) => this.subagents.run(callId, delegation),
+    })
+    return this.#tools
+  }
+
+  /** Returns why a hook blocks a person's prompt, if one does. */
+  async #screen(prompt: string): Promise<string | undefined> {
+    return this.parent ? undefined : this.session.resources?.hook('UserPromptSubmit', { prompt }, this.signal)
+  }
+
+  async #takeSteering(): Promise<Submission[]> {
+    const taken: Submission[] = []
+    for (let prompt = this.session.steering[0]; prompt; prompt = this.session.steering[0]) {
+      const { turnId } = prompt
+      const blocked = await this.#screen(prompt.text)
+      this.signal.throwIfAborted()
+      if (this.session.steering[0] !== prompt) continue
+      if (blocked) {
+        const message = `A hook blocked the prompt: ${blocked}`
+        this.record(notice('warning', 'hook_blocked', message))
+        this.session.cancel(failed({ code: 'hook_blocked', message }), turnId)
+        continue
+      }
+      this.session.join(turnId)
+      this.#joined.push(turnId)
+      this.record({ type: 'turn.joined', ...promptFields(prompt, this.services.secrets) })
+      taken.push(prompt)
+    }
+    return taken
+  }
+
+  async #prepareWorktree(tools: TurnTools): Promise<void> {
+    const { sessions } = this.services.store
+    const line = sessions.get(this.session.id).facts.pendingSetup
+    if (!line) return
+    const succeeded = await this.#runOwnCommand(tools, line, Number.MAX_SAFE_INTEGER)
+    this.signal.throwIfAborted()
+    sessions.addFacts(this.session.id, { pendingSetup: undefined })
+    if (!succeeded)
+      throw new OneworksError(
+        'setup_failed',
+        "The worktree's set-up command failed.",
+        'Send the prompt again to go on without it.',
+      )
+  }
+
+  async #runOwnCommand(tools: TurnTools, line: string, waitSeconds?: number): Promise<boolean> {
+    this.setStage('running')
+    const { status, reply, output } = await tools.runOwn(
+      describeCall(randomUUID(), 'run_commands', { commands: [line], wait_seconds: waitSeconds }),
+    )
+    noteForModel(this.services.store, this.session.id, `The user ran a command: ${line}\n${reply ?? output}`)
+    return status === 'completed'
+  }
+
+  async #reportChanges(): Promise<void> {
+    const { resources } = this.session
+    const files = (await resources?.checkpoints.changes(this.number)) ?? []
+    if (!resources || files.length === 0) return
+    for (const { command, status } of resources.shell.jobs)
+      if (status === 'running') resources.checkpoints.note(this.number, `The job \`${command}\` was still running.`)
+    this.record({ type: 'changes', turn: this.number, files })
   }
 }

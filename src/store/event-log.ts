@@ -2,7 +2,7 @@ import type { Database } from '../platform/sqlite.js'
 import type { EventOf, SessionEvent, StoredEvent } from '../protocol/events.js'
 import { titleOf } from '../protocol/title.js'
 import { addUsage } from '../protocol/usage.js'
-import type { TurnStatus, Usage } from '../protocol/values.js'
+import type { Job, TurnStatus, Usage } from '../protocol/values.js'
 import type { Search } from './search.js'
 import type { SessionIndex, SessionRecord } from './session-index.js'
 
@@ -72,6 +72,28 @@ export class EventLog {
     })
   }
 
+  /** Takes the events from `from` on out of a session. The count goes on, so a follower's cursor stays true. */
+  takeBack(sessionId: string, from: number): void {
+    this.db.transaction(() => {
+      const [next, last] = [this.nextTurnNumber(sessionId), this.lastSeq(sessionId)]
+      const { usage, facts } = this.sessions.get(sessionId)
+      this.rewind(sessionId, from)
+      const rewoundTurns = (facts.rewoundTurns ?? 0) + next - this.nextTurnNumber(sessionId)
+      // What was spent stays spent.
+      this.sessions.update(sessionId, { usage, facts: { ...facts, rewoundTurns } })
+      const body = JSON.stringify({ type: 'rewound', from })
+      this.db.run(
+        'INSERT INTO events VALUES (?, ?, ?, ?, ?)',
+        sessionId,
+        last + 1,
+        'rewound',
+        new Date().toISOString(),
+        body,
+      )
+    })
+    this.onAppend(sessionId)
+  }
+
   lastSeq(sessionId: string): number {
     return this.db.json('SELECT ifnull(max(seq), 0) FROM events WHERE session_id = ?', sessionId)
   }
@@ -105,8 +127,18 @@ export class EventLog {
     return this.db.all(`${TURN} WHERE status IN ('queued', 'running') ORDER BY seq`)
   }
 
-  lastCompletedTurn(sessionId: string): TurnRecord | undefined {
-    return this.db.get(`${TURN} WHERE session_id = ? AND status = 'completed' ORDER BY seq DESC LIMIT 1`, sessionId)
+  /** Counts from 1, over the turns that began. */
+  nextTurnNumber(sessionId: string): number {
+    const begun = `SELECT count(*) FROM turns JOIN events USING (session_id, seq) WHERE session_id = ? AND type = 'turn.started'`
+    return this.db.json<number>(begun, sessionId) + (this.sessions.get(sessionId).facts.rewoundTurns ?? 0) + 1
+  }
+
+  /** The latest state of each job: of one session, oldest first, or of all. */
+  jobs(sessionId?: string): { sessionId: string; job: Job }[] {
+    const latest = `SELECT session_id, body -> 'job' AS job, max(seq) FROM events INDEXED BY job_events
+      WHERE type = 'job' ${sessionId ? 'AND session_id = ?' : ''} GROUP BY session_id, body ->> '$.job.id' + 0`
+    const sql = `SELECT json_group_array(json_object('sessionId', session_id, 'job', json(job))) FROM (${latest})`
+    return this.db.json(sql, ...(sessionId ? [sessionId] : []))
   }
 
   *#walk(sql: string, sessionId: string, from: number, last: number): Generator<StoredEvent> {

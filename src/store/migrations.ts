@@ -54,7 +54,8 @@ export const MIGRATIONS: string[] = [
      messages INTEGER NOT NULL
    ) WITHOUT ROWID;
    CREATE INDEX imports_by_parent ON imports (parent_native_id) WHERE parent_native_id IS NOT NULL;`,
-  `ALTER TABLE sessions ADD COLUMN facts TEXT NOT NULL DEFAULT '{}';`,
+  `ALTER TABLE sessions ADD COLUMN facts TEXT NOT NULL DEFAULT '{}';
+   CREATE INDEX job_events ON events (session_id, seq) WHERE type = 'job';`,
 ]
 
 export function migrate(db: Database, path: string, migrations: string[] = MIGRATIONS): void {

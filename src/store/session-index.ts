@@ -10,8 +10,16 @@ export type SessionFacts = {
   context?: ContextUse
   /** `origin` is the checkout that it came from. */
   worktree?: { path: string; origin: string; branch: string }
+  /** The command that prepares the worktree, until the first turn runs it. */
+  pendingSetup?: string
   forkOf?: string
   scripted?: boolean
+  /** Whether the model last heard that it is planning. */
+  planning?: boolean
+  /** What the model is to be told with the next prompt. */
+  notes?: string[]
+  /** How many turns rewinds have taken out. Their numbers are not given again. */
+  rewoundTurns?: number
   /** Set for a sub-agent of ours: what it is called, and how many parents it has. */
   agent?: { name: string; depth: number }
 }
@@ -38,6 +46,7 @@ export type SessionRecord = {
 const AS_JSON = `json_object('id', id, 'name', name, 'title', title, 'cwd', cwd, 'project', project,
   'nativeSessionId', native_id, 'parentId', parent_id, 'origin', origin, 'freshOnly', fresh_only,
   'options', json(options), 'rules', json(rules), 'facts', json(facts), 'usage', json(usage), 'updatedAt', updated_at)`
+const SCRIPTED = "facts ->> 'scripted' IS TRUE"
 const COLUMNS =
   'name, title, cwd, project, native_id, parent_id, origin, fresh_only, options, rules, facts, usage, updated_at'
 
@@ -111,16 +120,28 @@ export class SessionIndex {
   }
 
   /** Newest first. */
-  list(project: string | undefined, limit = -1): SessionRecord[] {
+  list(project: string | undefined, limit = -1, scripted?: boolean): SessionRecord[] {
+    const kind = scripted === undefined ? 'TRUE' : scripted ? SCRIPTED : `NOT (${SCRIPTED}) AND parent_id IS NULL`
     return project === undefined
-      ? this.#select('ORDER BY updated_at DESC LIMIT ?', limit)
-      : this.#select('WHERE project = ? ORDER BY updated_at DESC LIMIT ?', project, limit)
+      ? this.#select(`WHERE ${kind} ORDER BY updated_at DESC LIMIT ?`, limit)
+      : this.#select(`WHERE project = ? AND ${kind} ORDER BY updated_at DESC LIMIT ?`, project, limit)
   }
 
-  /** With `conversationFirst`, one that only scripts have used is taken only if there is no other. */
+  /** One that has had a prompt comes first and, with `conversationFirst`, one that not only scripts have used. */
   latest(project: string, conversationFirst = false): SessionRecord | undefined {
-    const order = `${conversationFirst ? "facts ->> 'scripted' IS TRUE, " : ''}updated_at DESC`
-    return this.#select(`WHERE project = ? AND parent_id IS NULL ORDER BY ${order} LIMIT 1`, project)[0]
+    const used = 'EXISTS (SELECT 1 FROM turns WHERE session_id = sessions.id)'
+    for (const condition of [...(conversationFirst ? [`${used} AND NOT (${SCRIPTED})`] : []), used, 'TRUE']) {
+      const [found] = this.#select(
+        `WHERE project = ? AND parent_id IS NULL AND ${condition} ORDER BY updated_at DESC LIMIT 1`,
+        project,
+      )
+      if (found) return found
+    }
+    return undefined
+  }
+
+  projects(): string[] {
+    return this.db.json('SELECT json_group_array(project) FROM (SELECT DISTINCT project FROM sessions)')
   }
 
   children(id: string): SessionRecord[] {

@@ -28,22 +28,34 @@ export const fetchedUrls = (input: unknown): string[] =>
 const Skill = z.object({ skill: z.string() }).transform(({ skill }) => [skill])
 export const skillNames = (input: unknown): string[] => Skill.safeParse(input).data ?? []
 
-const Task = z.union([
-  z.object({ task: z.string() }).transform(({ task }) => [task]),
-  z.object({ prompt: z.string() }).transform(({ prompt }) => [prompt]),
+const Task = z.object({ task: z.string().min(1), systemPrompt: z.string().nullish(), name: z.string().nullish() })
+const Tasks: z.ZodType<z.infer<typeof Task>[]> = z.union([
+  z.object({ agents: z.array(Task).min(1) }).transform(({ agents }) => agents),
+  Task.transform((task) => [task]),
+  z.object({ prompt: z.string().min(1) }).transform(({ prompt }) => [{ task: prompt }]),
 ])
-export const delegatedTasks = (input: unknown): string[] => Task.safeParse(input).data ?? []
+export const delegations = (input: unknown): z.infer<typeof Task>[] => Tasks.safeParse(input).data ?? []
 
-const Patch = z.union([z.string(), z.object({ input: z.string() }).transform(({ input }) => input)])
-export const patchText = (input: unknown): string => Patch.safeParse(input).data ?? ''
+const Question = z.object({ question: z.string() }).transform(({ question }) => [question])
+export const questions = (input: unknown): string[] => Question.safeParse(input).data ?? []
 
-export const Edit = z.object({
-  path: z.string().min(1),
-  old_text: z.string().nullish(),
-  new_text: z.string(),
-  insert_line: z.coerce.number().int().nullish(),
-})
-export type Edit = z.infer<typeof Edit>
+/** A wait. The longest is what a timer can count. */
+export const Seconds = z.coerce
+  .number()
+  .positive()
+  .transform((seconds) => Math.min(seconds, 2_000_000))
+  .optional()
+  .catch(undefined)
+const Flag = z
+  .unknown()
+  .optional()
+  .transform((value) => value === true || value === 'true')
+const CommandOptions = z.object({ background: Flag, wait_seconds: Seconds, more_rights: Flag })
+
+export function commandOptions(input: unknown): { background: boolean; waitSeconds?: number; moreRights: boolean } {
+  const { background = false, wait_seconds, more_rights = false } = CommandOptions.safeParse(input).data ?? {}
+  return { background, waitSeconds: wait_seconds, moreRights: more_rights }
+}
 
 const Program = z.object({ command: z.string().min(1), args: z.array(z.string()).optional() })
 type Command = string | z.infer<typeof Program>

@@ -7,6 +7,7 @@ import { OneworksError } from '../../protocol/errors.js'
 import { explainExit } from '../binary/launch-failure.js'
 import type { Launch } from '../launch/launch.js'
 import { ClineProcess, unexpectedExit } from '../launch/process.js'
+import { effortArguments } from '../launch/route.js'
 import { NativeSessions } from '../native-sessions.js'
 import { Rpc } from './rpc.js'
 
@@ -21,10 +22,11 @@ export class AcpAgent {
 
   /** `launch` must be prepared. */
   constructor(readonly launch: Launch) {
-    const { route, binary } = launch.spec
+    const { route, binary, effort } = launch.spec
     this.process = new ClineProcess(launch, [
       '--acp',
       ...(route.via === 'login' ? [] : ['--provider', route.provider.clineId]),
+      ...effortArguments(route, effort),
     ])
     this.rpc = new Rpc(this.process, (exit) => (this.#started ? unexpectedExit(exit) : explainExit(exit, binary.path)))
     this.handshake = this.#initialize()
@@ -64,7 +66,7 @@ export class AcpAgent {
     }
     const [handshake] = await Promise.all([
       this.control<InitializeResponse>('initialize', params),
-      this.launch.furnish(),
+      this.launch.relay?.prepare(),
     ])
     this.#started = true
     return handshake

@@ -8,16 +8,16 @@ import type {
 import { OneworksError, toProblem } from '../../protocol/errors.js'
 import type { ToolCall } from '../../protocol/events.js'
 import type { Problem, Usage } from '../../protocol/values.js'
-import type { Connection, TurnListener } from '../connection.js'
+import type { Connection, PromptEnd, PromptListener } from '../connection.js'
 import { unexpectedExit } from '../launch/process.js'
 import { NativeSessions } from '../native-sessions.js'
 import type { AcpAgent } from './agent.js'
+import { AcpPrompt } from './prompt.js'
 import { RpcError } from './rpc.js'
 import { loginRequired } from './sign-in.js'
-import { AcpTurn } from './turn.js'
 
-const GAVE_UP =
-  'Cline does so after six refused or failed tool rounds in a row, or five identical calls. Send another prompt to go on.'
+/** Cline counts identical calls across prompts, and gives up at the fifth in a row. */
+const WORN_AFTER_REPEATS = 3
 
 const AUTH_REQUIRED = -32000
 const NOT_FOUND = -32002
@@ -25,21 +25,17 @@ const NOT_FOUND = -32002
 /** One Cline session in one ACP process. */
 export class AcpConnection implements Connection {
   readonly closed: Promise<Problem>
-  /** Undefined between turns, which is how the replay of a load is dropped. */
-  #turn: AcpTurn | undefined
+  #repeats = { call: '', count: 0 }
+  /** Undefined between prompts. */
+  #prompt: AcpPrompt | undefined
 
   private constructor(
     private readonly agent: AcpAgent,
     readonly nativeSessionId: string,
+    readonly model: string | undefined,
+    private readonly provider: string,
   ) {
     this.closed = agent.process.exited.then((exit) => toProblem(unexpectedExit(exit)))
-    agent.rpc.onCall = (method, params) => {
-      if (method === 'session/update') this.#turn?.update((params as SessionNotification).update)
-      if (method !== 'session/request_permission') return undefined
-      return (
-        this.#turn?.ask(params as RequestPermissionRequest) ?? Promise.resolve({ outcome: { outcome: 'cancelled' } })
-      )
-    }
   }
 
   /** Loads `nativeId`, or starts a new session when it is null. `provider` is the one that Cline must report. */
@@ -61,7 +57,7 @@ export class AcpConnection implements Connection {
       if (model && current('model') !== model) {
         await agent.control('session/set_config_option', { sessionId, configId: 'model', value: model })
       }
-      return new AcpConnection(agent, sessionId)
+      return new AcpConnection(agent, sessionId, model ?? (current('model') as string | undefined), provider)
     } catch (error) {
       throw error instanceof RpcError ? openingError(error, nativeId) : error
     }
@@ -72,23 +68,42 @@ export class AcpConnection implements Connection {
   }
 
   get waitingCalls(): ToolCall[] {
-    return this.#turn?.waitingCalls ?? []
+    return this.#prompt?.waitingCalls ?? []
   }
 
-  async prompt(text: string, listener: TurnListener): Promise<void> {
-    const { relay, spec } = this.agent.launch
+  get worn(): boolean {
+    return this.#repeats.count >= WORN_AFTER_REPEATS
+  }
+
+  async prompt(text: string, listener: PromptListener): Promise<PromptEnd> {
+    const { relay, endpoint, servers, spec } = this.agent.launch
     const countRequest = (): void => void (relay || listener.countRequest())
-    this.#turn = new AcpTurn(listener, spec.cwd, countRequest)
+    const prompt: AcpPrompt = new AcpPrompt(listener, servers, spec.cwd, {
+      onCall: ({ name, input }) => {
+        const call = JSON.stringify([name, input])
+        this.#repeats = { call, count: call === this.#repeats.call ? this.#repeats.count + 1 : 1 }
+      },
+      onRoundOver: () => (listener.onRoundOver() ? this.pause() : countRequest()),
+    })
+    this.#prompt = prompt
+    this.agent.rpc.onCall = (method, params) => {
+      const current = (params as { sessionId?: string }).sessionId === this.nativeSessionId ? this.#prompt : undefined
+      if (method === 'session/update') current?.update((params as SessionNotification).update)
+      if (method !== 'session/request_permission') return undefined
+      return current?.ask(params as RequestPermissionRequest) ?? Promise.resolve({ outcome: { outcome: 'cancelled' } })
+    }
+    endpoint.onCall = (server, tool, input) => prompt.perform(server, tool, input)
+    if (relay) relay.serving = listener.relayed
     countRequest()
     try {
       const params = { sessionId: this.nativeSessionId, prompt: [{ type: 'text', text }] }
       const { stopReason } = await this.agent.rpc.request<PromptResponse>('session/prompt', params)
-      if (stopReason !== 'end_turn') {
-        const hint = stopReason === 'cancelled' ? GAVE_UP : undefined
-        throw new OneworksError('turn_stopped', `Cline stopped the turn early: ${stopReason}.`, hint)
-      }
+      if (prompt.paused || stopReason === 'end_turn') return prompt.paused ? 'paused' : 'finished'
+      if (stopReason === 'cancelled') return 'gave-up'
+      throw new OneworksError('turn_stopped', `Cline stopped the turn early: ${stopReason}.`)
     } catch (error) {
       if (!(error instanceof RpcError)) throw error
+      if (prompt.paused) return 'paused'
       const loginFailed = error.rpcCode === AUTH_REQUIRED && spec.route.via === 'login'
       throw new OneworksError(
         'cline_error',
@@ -96,8 +111,29 @@ export class AcpConnection implements Connection {
         loginFailed ? 'Run `oneworks auth logout`, then sign in again.' : undefined,
       )
     } finally {
-      this.#turn = undefined
+      this.#prompt = undefined
+      endpoint.onCall = undefined
+      if (relay) relay.serving = undefined
+      prompt.end()
     }
+  }
+
+  pause(): void {
+    const { relay } = this.agent.launch
+    if (!this.#prompt || this.#prompt.paused) return
+    this.#prompt.paused = true
+    this.agent.rpc.notify('session/cancel', { sessionId: this.nativeSessionId })
+    // Its next request may be on its way already, and must go no further.
+    if (relay) relay.serving = undefined
+  }
+
+  async openAside(): Promise<{ connection: Connection; forget(): void }> {
+    const connection = await AcpConnection.open(this.agent, null, this.provider)
+    const natives = new NativeSessions(this.agent.launch.spec.nativeFolder)
+    const forget = (): void => natives.remove(connection.nativeSessionId)
+    // Cline writes it once more as it exits.
+    void this.closed.then(forget).catch(() => {})
+    return { connection, forget }
   }
 
   usageSince(time: number): Usage | null {

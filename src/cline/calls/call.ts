@@ -1,23 +1,22 @@
 import type { FileDiff, ToolCall } from '../../protocol/events.js'
-import { editDiff, patchDiffs } from '../../tools/edits/diffs.js'
+import { previewEdit } from '../../tools/edits/index.js'
 import {
   commandLines,
-  delegatedTasks,
-  Edit,
+  delegations,
   fetchedUrls,
-  patchText,
+  questions,
   readPaths,
   searchQueries,
   skillNames,
 } from '../../tools/inputs.js'
 import { lookalikesOf } from './lookalikes.js'
 
-/** The tools that start an agent whose own calls Cline never asks about. Only an MCP tool's name holds `__`. */
+/** The tools that start an agent. Only an MCP tool's name holds `__`. */
 const SUBAGENT_TOOL = /^(spawn_agent$|ux_verifier$|subagent_|team_(?!.*__|_))/
 
 /**
  * What a call acts on, read as Cline reads it. `subjects` is empty when the input is not understood.
- * With `cwd`, the call is about to run and is described against the disk; without, from its input alone.
+ * With `cwd`, a read is about to run, and names the files that Cline would take for a missing one too.
  */
 export function describeCall(callId: string, name: string, input: unknown, cwd?: string): ToolCall {
   const call = (kind: ToolCall['kind'], subjects: string[]): ToolCall => ({ callId, name, kind, subjects, input })
@@ -41,15 +40,19 @@ export function describeCall(callId: string, name: string, input: unknown, cwd?:
       return call('fetch', fetchedUrls(input))
     case 'run_commands':
       return call('execute', commandLines(input))
-    case 'editor': {
-      const edit = Edit.safeParse(input).data
-      return edits(edit ? [editDiff(edit, cwd)] : [])
-    }
+    case 'editor':
     case 'apply_patch':
-      return edits(patchDiffs(patchText(input), cwd))
+      return edits(previewEdit(name, input))
+    case 'ask_question':
+      return call('other', questions(input))
     case 'skills':
       return call('other', skillNames(input))
     default:
-      return SUBAGENT_TOOL.test(name) ? call('think', delegatedTasks(input)) : call('other', [])
+      return SUBAGENT_TOOL.test(name)
+        ? call(
+            'think',
+            delegations(input).map(({ task }) => task),
+          )
+        : call('other', [])
   }
 }

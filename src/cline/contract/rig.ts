@@ -12,6 +12,7 @@ import { AcpAgent } from '../acp/agent.js'
 import type { Binary } from '../binary/binary.js'
 import { Launch, type LaunchSpec } from '../launch/launch.js'
 import { NativeSessions } from '../native-sessions.js'
+import type { RelayedTurn } from '../relay/relay.js'
 
 export const RIG_MODEL = 'scripted/contract-model'
 export const RIG_KEY = 'made-up-key-of-the-contract-checks'
@@ -24,6 +25,24 @@ export class Rig {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'oneworks-rig-')))
   readonly project = makePrivateFolder(join(this.root, 'project'))
   readonly native = new NativeSessions(join(this.root, 'native'))
+  /** Lets every request through as it is. */
+  readonly relayed: RelayedTurn = {
+    ...{
+      effort: undefined,
+      window: null,
+      providerTools: { search: false, images: false },
+      notesFolder: join(this.root, 'notes'),
+    },
+    ...{
+      admit: () => undefined,
+      onActivity() {},
+      onWaiting() {},
+      onFailure() {},
+      onDiscard() {},
+      onUsage() {},
+      onProviderTool() {},
+    },
+  }
   readonly #reaper = new Reaper()
   readonly #launches: Launch[] = []
   #agent: AcpAgent | undefined
@@ -54,7 +73,6 @@ export class Rig {
     const launch = new Launch(spec, this.#reaper.newMarker(), layoutOf(root), { ...env, HOME: root, USERPROFILE: root })
     this.#launches.push(launch)
     await launch.prepare()
-    if (launch.relay) launch.relay.traffic = { admit: () => undefined, onActivity() {}, onFailure() {} }
     return launch
   }
 

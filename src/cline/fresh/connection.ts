@@ -6,7 +6,7 @@ import { remove } from '../../platform/files.js'
 import { parseObject } from '../../platform/lines.js'
 import { OneworksError } from '../../protocol/errors.js'
 import type { Problem, Usage } from '../../protocol/values.js'
-import type { Connection, TurnListener } from '../connection.js'
+import type { Connection, PromptEnd, PromptListener } from '../connection.js'
 import { usageOf } from '../history/messages.js'
 import type { Launch } from '../launch/launch.js'
 import { ClineProcess, unexpectedExit } from '../launch/process.js'
@@ -33,6 +33,7 @@ type Line = { type?: string; event?: JsonEvent & Metrics; finishReason?: string;
 
 /** One run of `cline --json`, for a binary that fails the gate. It takes one prompt, and never an `--id`. */
 export class FreshConnection implements Connection {
+  readonly worn = false
   readonly nativeSessionId = null
   readonly waitingCalls = []
   readonly closed: Promise<Problem> = new Promise(() => {})
@@ -49,11 +50,24 @@ export class FreshConnection implements Connection {
     return this.#process?.pid ?? null
   }
 
+  get model(): string | undefined {
+    return this.launch.spec.model
+  }
+
+  pause(): void {}
+
+  openAside(): Promise<never> {
+    return Promise.reject(new OneworksError('fresh_only', 'A fresh-only session takes one prompt.'))
+  }
+
   usageSince(): Usage | null {
     return usageOf(this.#metrics.map((metrics) => ({ metrics })))
   }
 
-  async prompt(text: string, listener: TurnListener): Promise<void> {
+  async prompt(text: string, listener: PromptListener): Promise<PromptEnd> {
+    const { relay, endpoint } = this.launch
+    if (relay) relay.serving = listener.relayed
+    endpoint.onCall = (server, tool, input) => listener.callMcp({ server, tool, input })
     const run = new JsonRun(this.launch.spec.cwd)
     let result: Line | undefined
     let failure: string | undefined
@@ -64,14 +78,14 @@ export class FreshConnection implements Connection {
       if (line.type === 'run_result') result = line
       if (event.type === 'error') failure = typeof event.error === 'string' ? event.error : event.error?.message
       if (event.type === 'usage') this.#metrics.push(event)
-      if (event.type === 'iteration_start' && !this.launch.relay) listener.countRequest()
+      if (event.type === 'iteration_start' && !relay) listener.countRequest()
       for (const translated of run.translate(event)) listener.emit(translated)
     })
     child.on('stderr', (raw) => {
       failure ??= parseObject<Line>(raw)?.message
     })
     const exit = await child.exited
-    if (result?.finishReason === 'completed') return
+    if (result?.finishReason === 'completed') return 'finished'
     const cause = failure || result?.text || (result && `Cline stopped the turn early: ${result.finishReason}.`)
     throw cause ? new OneworksError('cline_error', cause) : unexpectedExit(exit)
   }

@@ -5,13 +5,16 @@ import { copyGitSettings, copyNpmSettings, toolchainVariables } from '../../exec
 import { makePrivateFolder, remove } from '../../platform/files.js'
 import { killMarked, MARKER } from '../../platform/marked-processes.js'
 import type { Layout } from '../../platform/paths.js'
-import { noProxyFor } from '../../platform/proxy.js'
+import { noProxyFor, proxyFor } from '../../platform/proxy.js'
 import type { Env } from '../../protocol/api.js'
+import type { Effort } from '../../protocol/modes.js'
+import type { ToolOffer } from '../../tools/tool.js'
 import { type Binary, isPinned } from '../binary/binary.js'
 import { loginFile } from '../login-store.js'
 import { Relay } from '../relay/relay.js'
 import type { Route } from './route.js'
-import { globalSettings, modelSettings, providerSettings, SUBAGENT_TOOLS } from './settings-files.js'
+import { globalSettings, modelSettings, providerSettings, STABLE_HISTORY, SUBAGENT_TOOLS } from './settings-files.js'
+import { ToolEndpoint, type ToolServer } from './tool-endpoint.js'
 
 /** All that is fixed when a Cline process starts. Two equal specs give interchangeable processes. */
 export type LaunchSpec = {
@@ -23,13 +26,25 @@ export type LaunchSpec = {
   env: Record<string, string>
   route: Route
   model?: string
+  /** Only where no relay sets it for each prompt. */
+  effort?: Effort
   telemetry: 'off' | 'inherit'
 }
 
-/** What a session adds to a process once it has one. */
-export type Outfit = { home: string; disabledTools: string[]; mcp: object }
+/** What a process offers the model, beside reading and searching. */
+export type Tools = {
+  /** None: Cline keeps its own. */
+  hostTools: ToolOffer[]
+  mcp: ToolServer[]
+  /** Those of Cline's own that the model must not get. */
+  withheldTools: string[]
+  providerSearch: boolean
+}
 
-const PROXY_NAME = /^https?_proxy$/i
+const HOST_SERVER = 'oneworks'
+const REPLACED_TOOLS = ['run_commands', 'editor', 'apply_patch', 'ask_question', ...SUBAGENT_TOOLS]
+/** Cline loads rules from below these. */
+const OTHER_HOME = /^OneDrive/i
 
 /** The private folder, relay and environment of one Cline process. Disposing of it leaves nothing behind. */
 export class Launch {
@@ -37,6 +52,10 @@ export class Launch {
   /** `CLINE_DIR`: settings, skills and rules. */
   readonly clineDir: string
   readonly relay: Relay | undefined
+  readonly endpoint = new ToolEndpoint()
+  /** The names of the MCP servers that it was equipped with. */
+  servers: { host: string | undefined; users: string[] } = { host: undefined, users: [] }
+  /** Cline runs hooks that it finds in its home, so no command of the host's may be able to write there. */
   readonly #home: string
   /** Complete once `prepare` has returned. */
   env: Record<string, string> = {}
@@ -52,23 +71,28 @@ export class Launch {
     this.clineDir = join(this.folder, 'config')
     this.#home = join(this.folder, 'home')
     const { route } = spec
-    this.relay = route.via === 'relay' ? new Relay(route.baseUrl, route.credential, callerEnv) : undefined
+    this.relay =
+      route.via === 'relay' ? new Relay(route.baseUrl, route.credential, callerEnv, route.provider) : undefined
   }
 
   async prepare(): Promise<void> {
     const { route, nativeFolder, telemetry } = this.spec
     for (const folder of [this.clineDir, this.#home, nativeFolder]) makePrivateFolder(folder)
     this.#write('config/global.json', globalSettings(telemetry, SUBAGENT_TOOLS))
+    await this.endpoint.listen()
     const switches = { ...this.#switches(), ...(await this.#configureProvider()) }
     // A proxy's password is a secret like any other, but without the relay Cline cannot do without it.
-    const proxies = Object.entries(this.callerEnv).filter(([name]) => route.via !== 'relay' && PROXY_NAME.test(name))
+    const proxies = (route.via === 'relay' ? [] : (['http', 'https'] as const)).flatMap((scheme) => {
+      const proxy = proxyFor(scheme, this.callerEnv)
+      return proxy ? [`${scheme}_proxy`, `${scheme.toUpperCase()}_PROXY`].map((name) => [name, proxy]) : []
+    })
     const forCline = { ...(Object.fromEntries(proxies) as Record<string, string>), ...switches }
     const noProxy = noProxyFor(this.callerEnv)
     this.env = {
       ...toolchainVariables(this.callerEnv),
       GIT_CONFIG_GLOBAL: join(this.folder, 'gitconfig'),
       NPM_CONFIG_USERCONFIG: join(this.folder, 'npmrc'),
-      ...this.spec.env,
+      ...Object.fromEntries(Object.entries(this.spec.env).filter(([name]) => !OTHER_HOME.test(name))),
       ...forCline,
       ...{ NO_PROXY: noProxy, no_proxy: noProxy, HOME: this.#home, USERPROFILE: this.#home, [MARKER]: this.marker },
     }
@@ -76,27 +100,29 @@ export class Launch {
     this.#write('shell.sh', `unset ${hidden.join(' ')} \${!CLINE_@}\n`)
   }
 
-  /** The part of the set-up that Cline does not need in order to start, so it runs while Cline starts. */
-  async furnish(): Promise<void> {
-    copyNpmSettings(this.callerEnv, join(this.folder, 'npmrc'))
-    await Promise.all([
-      copyGitSettings(this.callerEnv, this.spec.cwd, join(this.folder, 'gitconfig')),
-      this.relay?.prepare(),
-    ])
-  }
-
-  /** Cline reads these at the first prompt or load, so a process that is already running can still take them. */
-  fit({ home, disabledTools, mcp }: Outfit): void {
-    // HOME was fixed at the start. Linking it to the session's own home keeps the agent's files across processes.
+  /** For a run in which Cline keeps its own tools: they work in `home`, with the user's git and npm settings. */
+  async allowCommands(home: string): Promise<void> {
     remove(this.#home)
     symlinkSync(makePrivateFolder(home), this.#home, 'junction')
     writeFileSync(join(this.folder, 'shell.sh'), `export HOME='${home.replaceAll("'", "'\\''")}'\n`, { flag: 'a' })
-    this.#write('config/global.json', globalSettings(this.spec.telemetry, disabledTools))
-    this.#write('config/mcp.json', mcp)
+    copyNpmSettings(this.callerEnv, join(this.folder, 'npmrc'))
+    await copyGitSettings(this.callerEnv, this.spec.cwd, join(this.folder, 'gitconfig'))
+  }
+
+  /** Cline reads this at the first prompt or load, so a process that is already running can still take it. */
+  equip({ hostTools, mcp, withheldTools, providerSearch }: Tools): void {
+    const users = mcp.map(({ name }) => name)
+    let name = HOST_SERVER
+    while (users.some((taken) => taken === name || taken.startsWith(`${name}__`))) name += '1'
+    const host = hostTools.length ? [{ name, tools: async () => hostTools }] : []
+    this.servers = { host: host[0]?.name, users }
+    const disabled = [...withheldTools, ...(host.length ? REPLACED_TOOLS : [])]
+    this.#write('config/global.json', globalSettings(this.spec.telemetry, disabled, providerSearch))
+    this.#write('config/mcp.json', this.endpoint.offer([...host, ...mcp]))
   }
 
   async dispose(): Promise<void> {
-    await Promise.all([killMarked(this.marker), this.relay?.close()])
+    await Promise.all([killMarked(this.marker), this.relay?.close(), this.endpoint.close()])
     remove(this.folder)
   }
 
@@ -113,6 +139,9 @@ export class Launch {
       CLINE_HOOKS_LOG_PATH: devNull,
       CLINE_SESSION_BACKEND_MODE: 'local',
       CLINE_NO_AUTO_UPDATE: '1',
+      ...STABLE_HISTORY,
+      // Cline cuts the whole result of an MCP call at this, where its own command tool has 8,000 for each command.
+      CLINE_MESSAGE_BUILDER_MAX_TOOL_RESULT_CHARS: '24000',
       ...(model ? { CLINE_MODEL: model } : {}),
       ...(telemetry === 'off' ? { CLINE_TELEMETRY_DISABLED: '1', E2E_TEST: 'true' } : {}),
       // Fewer garbage collections while Cline loads. Its runtime exits on an option that it does not know.

@@ -1,0 +1,122 @@
+import { isCi } from '../platform/ci.js'
+import type { AcpAgent } from './acp/agent.js'
+import { freshOnlyReason, gateProblem } from './binary/gate.js'
+import { type Binary, installedBinary } from './binary/locate.js'
+import { type Machine, startAgent } from './launcher.js'
+import { type ProcessSpec, processKey } from './process-spec.js'
+
+/** Gives the process that a new session would get now, and throws if such a session could not start. */
+type Wish = () => ProcessSpec
+type Spare = {
+  key: string
+  wish: Wish
+  expiresAt: number
+  state: 'starting' | 'ready' | 'taken'
+  agent: Promise<AcpAgent>
+  warmed: Promise<unknown>
+}
+
+/** Each holds about 200 MB. Two let someone work in two projects by turns. */
+const MOST_SPARES = 2
+const REVIEW_EVERY_MS = 3000
+
+/** Cline processes that were started ahead of time, at most one a folder. A process is given out once and never comes back. */
+export class Spares {
+  readonly #byFolder = new Map<string, Spare>()
+  readonly #closing = new Set<Promise<void>>()
+  readonly #timer = setInterval(() => this.review(), REVIEW_EVERY_MS).unref()
+  #closed = false
+
+  constructor(private readonly machine: Machine) {}
+
+  get ready(): number {
+    return [...this.#byFolder.values()].filter((spare) => spare.state === 'ready').length
+  }
+
+  /** Has a spare ready, if the config allows one. */
+  async keep(wish: Wish): Promise<void> {
+    const wanted = this.#wanted(wish)
+    if (!wanted) return
+    const { spec, binary, key } = wanted
+    if (binary.source !== 'managed' && (await freshOnlyReason(binary, this.machine.layout, spec.callerEnv))) return
+    const { cwd } = spec.launch
+    const expiresAt = Date.now() + spec.settings.sessions.idleSeconds * 1000
+    const existing = this.#byFolder.get(cwd)
+    if (existing?.key === key) existing.expiresAt = expiresAt
+    if (existing?.key === key || this.#closed) return
+    this.#drop(cwd)
+    for (const folder of [...this.#byFolder.keys()].slice(0, 1 - MOST_SPARES)) this.#drop(folder)
+    const agent = startAgent(this.machine, spec, binary)
+    const spare: Spare = { key, wish, expiresAt, state: 'starting', agent, warmed: agent }
+    this.#byFolder.set(cwd, spare)
+    spare.warmed = this.#warm(cwd, spare, binary).catch(() => this.#drop(cwd, spare))
+  }
+
+  /** The spare for this spec, even one that is still starting, or else a new process. */
+  async take(spec: ProcessSpec, binary: Binary): Promise<AcpAgent> {
+    const spare = this.#byFolder.get(spec.launch.cwd)
+    if (spare?.key === processKey(spec, binary)) {
+      this.#byFolder.delete(spec.launch.cwd)
+      spare.state = 'taken'
+      await spare.warmed
+      const agent = await spare.agent
+      if (agent.process.pid !== null) return agent
+      await agent.launch.dispose()
+    }
+    return startAgent(this.machine, spec, binary)
+  }
+
+  /** Drops each spare that has expired, or whose binary, config or trust has changed. */
+  review(): void {
+    for (const [folder, { wish, key, expiresAt }] of this.#byFolder) {
+      if (Date.now() > expiresAt || this.#wanted(wish)?.key !== key) this.#drop(folder)
+    }
+  }
+
+  async clear(): Promise<void> {
+    for (const folder of this.#byFolder.keys()) this.#drop(folder)
+    await Promise.all(this.#closing)
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true
+    clearInterval(this.#timer)
+    await this.clear()
+  }
+
+  #wanted(wish: Wish): { spec: ProcessSpec; binary: Binary; key: string } | undefined {
+    if (this.#closed) return undefined
+    try {
+      const spec = wish()
+      const { settings, callerEnv: env, version } = spec
+      if (!settings.sessions.spare || isCi(env)) return undefined
+      const binary = installedBinary(settings.cli, { layout: this.machine.layout, env, version })
+      return binary && { spec, binary, key: processKey(spec, binary) }
+    } catch {
+      // The next prompt meets the same fault, and reports it.
+      return undefined
+    }
+  }
+
+  async #warm(folder: string, spare: Spare, binary: Binary): Promise<void> {
+    const agent = await spare.agent
+    void agent.process.exited.then(() => this.#drop(folder, spare))
+    if (gateProblem(binary, await agent.handshake, this.machine.layout)) throw new Error('This binary fails the gate.')
+    if (spare.state === 'starting') await agent.warmUp()
+    if (spare.state === 'starting') spare.state = 'ready'
+  }
+
+  #drop(folder: string, spare = this.#byFolder.get(folder)): void {
+    if (!spare || this.#byFolder.get(folder) !== spare) return
+    this.#byFolder.delete(folder)
+    const closing = spare.agent
+      .then(async (agent) => {
+        await agent.close(true)
+        await spare.warmed
+        await agent.launch.dispose()
+      })
+      .catch(this.machine.logFault)
+      .finally(() => this.#closing.delete(closing))
+    this.#closing.add(closing)
+  }
+}

@@ -1,0 +1,108 @@
+import type { ChildProcess } from 'node:child_process'
+import { EventEmitter } from 'node:events'
+import { constants } from 'node:os'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { findMarked, groupIsAlive, killGroup, killMarked } from '../platform/marked-processes.js'
+import type { Secrets } from '../platform/secrets.js'
+import type { Blocked } from './no-sandbox.js'
+import { Output } from './output.js'
+
+export type Started = {
+  child: ChildProcess
+  blocked(exitCode: number | null, outputTail: string): Promise<Blocked | undefined>
+}
+/** A shell that a signal ended has the exit code that another shell would report for it. */
+export type Exit = { code: number; blocked?: Blocked }
+
+/** A child that was put in the background keeps the pipes open, so their end is waited for only this long. */
+const DRAIN_MS = 50
+const POLL_MS = 500
+const TERMINATE_GRACE_MS = 1000
+
+/** One running shell line, in a process group of its own. It emits `output`, without secrets, as that arrives. */
+export class Command extends EventEmitter<{ output: [string]; overflow: [] }> {
+  readonly output = new Output()
+  /** When the shell itself has ended. What it put in the background may go on. */
+  readonly exited: Promise<Exit>
+  /** When nothing of its process group is left. */
+  readonly over: Promise<void>
+  exit: Exit | undefined
+  killed = false
+  readonly #child: ChildProcess
+
+  constructor(
+    readonly line: string,
+    { child, blocked }: Started,
+    private readonly marker: string,
+    private readonly secrets: Secrets,
+  ) {
+    super()
+    this.#child = child
+    const flushes = [child.stdout, child.stderr].map((stream) => this.#read(stream))
+    const closed = new Promise((resolve) => child.once('close', resolve))
+    this.exited = new Promise<number>((resolve) => {
+      child.once('exit', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']))
+      child.on('error', (error) => {
+        this.#add(`${error.message}\n`)
+        resolve(127)
+      })
+    }).then(async (code) => {
+      // The second wait lets the pipes be read even if the server was too busy to do so during the first.
+      await Promise.race([closed, sleep(DRAIN_MS).then(() => sleep(1))])
+      for (const flush of flushes) flush()
+      const stopped = this.killed ? undefined : await blocked(code, this.output.excerpt(12_000))
+      this.exit = { code, blocked: stopped }
+      return this.exit
+    })
+    this.over = this.exited.then(async () => {
+      while (this.lingers) await sleep(this.killed ? 10 : POLL_MS, undefined, { ref: this.killed })
+    })
+    void closed.then(() => this.exited).then(() => this.output.close())
+  }
+
+  get pid(): number | undefined {
+    return this.#child.pid
+  }
+
+  /** Whether any process of its group is running. Once none is, the number may be another group's, and is let go. */
+  get lingers(): boolean {
+    this.#gone ||= this.pid === undefined || !groupIsAlive(this.pid)
+    return !this.#gone
+  }
+  #gone = false
+
+  /** Ends it and all that it started. Unless `force`d, they get a moment to clean up. */
+  async kill(force: boolean): Promise<void> {
+    this.killed ||= this.lingers
+    // Those that left the group are found while their parents still live.
+    const strays = findMarked(this.marker)
+    if (!force && this.lingers) {
+      killGroup(this.pid as number, 'SIGTERM')
+      await Promise.race([this.exited, sleep(TERMINATE_GRACE_MS, undefined, { ref: false })])
+    }
+    if (this.lingers) killGroup(this.pid as number, 'SIGKILL')
+    if (strays.length) await killMarked(this.marker)
+    await this.exited
+  }
+
+  /** Returns the function that passes on what was held back as the possible start of a secret. */
+  #read(stream: ChildProcess['stdout']): () => void {
+    let held = ''
+    stream?.setEncoding('utf8').on('data', (chunk: string) => {
+      const { safe, tail } = this.secrets.split(held + chunk)
+      held = tail
+      this.#add(safe)
+    })
+    return () => {
+      this.#add(this.secrets.redact(held))
+      held = ''
+    }
+  }
+
+  #add(text: string): void {
+    if (!text) return
+    if (this.output.overflows(text.length)) this.emit('overflow')
+    this.output.add(text)
+    this.emit('output', text)
+  }
+}

@@ -1,0 +1,98 @@
+import { opendir, rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import { NativeSessions } from '../cline/index.js'
+import type { Input } from '../protocol/api.js'
+import { OneworksError, systemCode } from '../protocol/errors.js'
+import { sessionFolders } from '../sessions/belongings.js'
+import { cancelled } from '../sessions/endings.js'
+import type { SessionRecord } from '../store/session-index.js'
+import { removeWorktree, unappliedWork } from '../workspace/index.js'
+import { type Context, resolveSession, withDescendants } from './context.js'
+
+/** What programs put in a home by themselves, and can fetch or make again. */
+const CACHES =
+  /^(\.(cache|npm|bun|yarn|pnpm-store|node-gyp|cargo|rustup|gradle|m2|nuget|cline|cline-sessions|lesshst|wget-hsts|sudo_as_admin_successful|\w+_history)|(\.local\/(state|share\/(pnpm|uv))|\.config\/go|go\/pkg|Library\/Caches))$/
+const MOST_NAMED = 10
+
+/** Deletes a session with its sub-agents. Without `force`, never the only copy of someone's work. */
+export async function removeSession(context: Context, input: Input<'removeSession'>): Promise<void> {
+  const { store, layout, sessions, env } = context
+  const { id } = resolveSession(context, input)
+  if (!input.force) await requireNothingUnsaved(context, store.sessions.get(id))
+  // A prompt may arrive while the session stops.
+  const stop = async (sessionId: string): Promise<void> => {
+    while (sessions.find(sessionId))
+      await sessions.find(sessionId)?.shutDown('stop', cancelled('The session was deleted.'))
+  }
+  const wasLive = sessions.find(id) !== undefined
+  await stop(id)
+  const session = store.sessions.get(id)
+  if (!input.force && wasLive) await requireNothingUnsaved(context, session)
+  const worktree = lastUseOfWorktree(context, session)
+  if (worktree) await removeWorktree(worktree, env)
+  for (const member of withDescendants(context, session).reverse()) {
+    await stop(member.id)
+    const { nativeSessionId } = store.sessions.get(member.id)
+    if (nativeSessionId) NativeSessions.of(layout, member.project).remove(nativeSessionId)
+    store.sessions.remove(member.id)
+    context.editorServers.delete(member.id)
+    const { root, home } = sessionFolders(layout, member.id)
+    for (const folder of [root, home]) await rm(folder, { recursive: true, force: true, maxRetries: 3 })
+  }
+}
+
+async function requireNothingUnsaved(context: Context, session: SessionRecord): Promise<void> {
+  const worktree = lastUseOfWorktree(context, session)
+  const unapplied = worktree ? await unappliedWork(worktree, context.env) : []
+  if (unapplied.length)
+    throw unsaved(
+      `Its worktree has changes that were not applied: ${named(unapplied)}.`,
+      'Bring them in with `oneworks apply`',
+    )
+  for (const { id } of withDescendants(context, session)) {
+    const { home } = sessionFolders(context.layout, id)
+    const files = await filesIn(home, '')
+    if (files.length)
+      throw unsaved(
+        `Commands left files in the session's own home, ${home}: ${named(files)}.`,
+        'Move out what you want to keep',
+      )
+  }
+}
+
+/** A fork works in the worktree of the session that it was copied from. */
+function lastUseOfWorktree(
+  { store }: Context,
+  { id, project, facts: { worktree } }: SessionRecord,
+): SessionRecord['facts']['worktree'] {
+  const shared =
+    worktree &&
+    store.sessions.list(project).some((other) => other.id !== id && other.facts.worktree?.path === worktree.path)
+  return shared ? undefined : worktree
+}
+
+async function filesIn(home: string, below: string, found: string[] = []): Promise<string[]> {
+  const entries = await opendir(join(home, below)).catch((error) =>
+    systemCode(error) === 'ENOENT' ? [] : Promise.reject(error),
+  )
+  for await (const entry of entries) {
+    const path = below ? `${below}/${entry.name}` : entry.name
+    if (found.length > MOST_NAMED) break
+    if (CACHES.test(path)) continue
+    if (entry.isDirectory()) await filesIn(home, path, found)
+    else if (entry.isFile()) found.push(path)
+  }
+  return found
+}
+
+function named(files: string[]): string {
+  return files.slice(0, MOST_NAMED).join(', ') + (files.length > MOST_NAMED ? ', and more' : '')
+}
+
+function unsaved(message: string, step: string): OneworksError {
+  return new OneworksError(
+    'unsaved_work',
+    `Nothing was deleted. ${message}`,
+    `${step}, or delete them too with --force.`,
+  )
+}

@@ -1,0 +1,82 @@
+import { guardMentions, type Memory, retell, routeSecrets } from '../cline/index.js'
+import { mayRead } from '../permissions/index.js'
+import { withTextFiles } from '../platform/attachments.js'
+import { isDistinctive, Secrets } from '../platform/secrets.js'
+import type { SessionEvent } from '../protocol/events.js'
+import { notice } from '../protocol/notice.js'
+import type { Item } from '../protocol/transcript.js'
+import type { Services } from './services.js'
+import type { Setup } from './setup.js'
+import type { Submission } from './submission.js'
+import type { Turn } from './turn.js'
+
+const PLANNING =
+  'You are in plan mode. Read, search and think, then propose a plan. Change nothing: edits will be refused.'
+const PLANNING_OVER = 'Plan mode has ended. You may edit files and run commands again.'
+export const CARRY_ON = 'Carry on with the task.'
+
+/** What goes to Cline as one prompt. */
+export type Message = {
+  /** The person's words, if they have any. */
+  prompts: Submission[]
+  /** The host's. */
+  notes: string[]
+  /** What the transcript shows and Cline has lost. */
+  lost?: Item[]
+}
+
+export type Briefing = { services: Services; setup: Setup; turn: Turn; memory: Memory }
+
+/** Writes a message out as the model reads it. Only what a person typed can name a workflow, or make Cline read a file. */
+export function compose({ prompts, notes, lost = [] }: Message, briefing: Briefing): string {
+  const { setup, turn } = briefing
+  const record = (event: SessionEvent): boolean => turn.record(event)
+  const policy = turn.authority.policy()
+  const words = prompts.map(
+    ({ text, typed, attachments }) =>
+      withTextFiles(typed === 0 ? text : setup.expandCommand(text), attachments) || 'See the attached image.',
+  )
+  const fromHost = [...takeNotes(briefing), ...notes, ...modeNote(briefing)]
+  const parts = [
+    ...(lost.length ? [retell(lost)] : []),
+    ...words,
+    ...fromHost.map((note) => `<session_notice>${note}</session_notice>`),
+  ]
+  const keyless = new Secrets(routeSecrets(setup.process.launch.route).filter(isDistinctive)).redact(parts.join('\n\n'))
+  const typed = prompts.map(({ text, typed }) => text.slice(0, typed)).join('\n')
+  const { prompt, withheld } = guardMentions(keyless, policy.cwd, (path) => mayRead(path, policy), typed)
+  if (lost.length)
+    record(
+      notice(
+        'info',
+        'context_restored',
+        'Cline had not saved all of the interrupted turn, so it is sent along with this prompt.',
+      ),
+    )
+  if (withheld.length)
+    record(
+      notice(
+        'info',
+        'mention_withheld',
+        `Not sent with the prompt, because reading it is denied or needs approval: ${withheld.join(', ')}.`,
+      ),
+    )
+  return prompt
+}
+
+function takeNotes({ services: { store }, turn }: Briefing): string[] {
+  const sessionId = turn.session.id
+  const { notes = [] } = store.sessions.get(sessionId).facts
+  if (notes.length) store.sessions.addFacts(sessionId, { notes: undefined })
+  return notes
+}
+
+/** The mode is told in prompts, and never in the system prompt, which has to stay as it is to stay cached. */
+function modeNote({ services: { store }, turn, memory }: Briefing): string[] {
+  const sessionId = turn.session.id
+  const planning = turn.authority.mode === 'plan'
+  const known = store.sessions.get(sessionId).facts.planning
+  const before = known ?? memory.lastOf([PLANNING, PLANNING_OVER]) === PLANNING
+  if (known !== planning) store.sessions.addFacts(sessionId, { planning })
+  return planning ? [PLANNING] : before ? [PLANNING_OVER] : []
+}
