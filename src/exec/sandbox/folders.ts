@@ -1,0 +1,29 @@
+import { realpathSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { attempt } from './program.js'
+
+/** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
+export function within(path: string, folder: string): boolean {
+  return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/' || folder === '/')
+}
+
+export function withinAny(path: string, folders: string[]): boolean {
+  return folders.some((folder) => within(path, folder))
+}
+
+/** The paths that lie below no other of them. */
+export function outermost(paths: string[]): string[] {
+  const all = new Set(paths)
+  return [...all].filter((path) => !ancestors(path).some((folder) => all.has(folder)))
+}
+
+/** Nearest first, up to `/`. */
+export function ancestors(path: string): string[] {
+  const parent = dirname(path)
+  return parent === path ? [] : [parent, ...ancestors(parent)]
+}
+
+/** Undefined for what does not exist. */
+export function realPath(path: string): string | undefined {
+  return attempt(() => realpathSync.native(path))
+}

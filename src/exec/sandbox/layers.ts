@@ -1,0 +1,82 @@
+import { chmodSync, mkdirSync, statSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { within } from './folders.js'
+import type { Namespaces } from './namespaces.js'
+import { attempt } from './program.js'
+import { readText } from './repository.js'
+
+/** `view` shows the folder `lower`, and what is written there lands in `upper` alone. */
+export type Layer = { name: string; lower: string; upper: string; view: string; inode: number }
+
+/** Overlays that take writes in place of the real folders. Where the kernel refuses one, there is none. */
+export class Layers {
+  #count = 0
+  readonly #spares = new Map<string, Promise<Layer | undefined>>()
+  readonly #kept = new Map<string, Promise<Layer | undefined>>()
+
+  constructor(private readonly namespaces: Namespaces) {}
+
+  /** Mounts the next layer ahead of time. It remembers nothing of the folder until a command looks. */
+  prepare(folder: string): Promise<Layer | undefined> {
+    const spare = this.#spares.get(folder) ?? this.#mount(folder)
+    this.#spares.set(folder, spare)
+    return spare
+  }
+
+  /** An empty layer for one command. `discard` it afterwards. */
+  async take(folder: string): Promise<Layer | undefined> {
+    const spare = this.prepare(folder)
+    this.#spares.delete(folder)
+    const layer = await spare
+    if (!layer) this.#spares.set(folder, spare)
+    if (!layer || layer.inode === statSync(folder).ino) return layer
+    this.discard(layer, false)
+    return this.take(folder)
+  }
+
+  /** A process that is still running needs its files, which then go with the session. */
+  discard(layer: Layer, inUse: boolean): void {
+    void this.prepare(layer.lower).catch(() => {})
+    void this.namespaces
+      .ask('unmount', layer.name)
+      .then((done) => done && !inUse && this.namespaces.ask('remove', layer.name))
+  }
+
+  /** The session's own layer over one of the user's caches. */
+  keep(folder: string): Promise<Layer | undefined> {
+    const layer = this.#kept.get(folder) ?? this.#mount(folder)
+    this.#kept.set(folder, layer)
+    return layer
+  }
+
+  /** An overlay remembers which files were missing below it. This makes the kept ones look again. */
+  refresh(): void {
+    for (const [folder, kept] of this.#kept) {
+      const refreshed = kept.then((layer) => layer && this.namespaces.ask('refresh', layer.name).then(() => layer))
+      this.#kept.set(folder, refreshed)
+    }
+  }
+
+  async #mount(lower: string): Promise<Layer | undefined> {
+    const stats = attempt(() => statSync(lower))
+    // An overlay would show an empty folder where another file system is mounted.
+    if (!stats?.isDirectory() || mountPoints().some((path) => path !== lower && within(path, lower))) return undefined
+    const name = `layers/${++this.#count}`
+    const [upper = '', view = '', work = '', link = ''] = ['upper', 'view', 'work', 'lower'].map((part) =>
+      join(this.namespaces.folder, name, part),
+    )
+    for (const folder of [upper, view, work]) mkdirSync(folder, { recursive: true })
+    chmodSync(upper, stats.mode)
+    // Through a link, the mount's options need no escaping.
+    symlinkSync(lower, link)
+    return (await this.namespaces.ask('mount', name)) ? { name, lower, upper, view, inode: stats.ino } : undefined
+  }
+}
+
+function mountPoints(): string[] {
+  return readText('/proc/self/mounts')
+    .split('\n')
+    .map((line) =>
+      (line.split(' ')[1] ?? '').replace(/\\(\d{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8))),
+    )
+}

@@ -1,0 +1,84 @@
+import { type ChildProcess, spawn } from 'node:child_process'
+import type { Rights } from '../../permissions/rights.js'
+import type { Layout } from '../../platform/paths.js'
+import type { View } from './view.js'
+
+export type Program = {
+  argv: string[]
+  cwd: string
+  env: Record<string, string>
+  /** Started as a job, so it may run for hours beside the user's own work. */
+  background?: boolean
+}
+
+/** `detail` is one sentence, for the model and the person. */
+export type Blocked = { what: 'write' | 'read' | 'network'; detail: string }
+
+export type Started = {
+  /** It leads its own process group, with no terminal and no stdin. Its exit code is the command's. */
+  child: ChildProcess
+  /** Call it once the child has exited. The output of a blocked command may claim a success that did not happen. */
+  blocked(exitCode: number | null, outputTail: string): Promise<Blocked | undefined>
+}
+
+export type SandboxOptions = {
+  /** Private scratch, deleted with the live session. */
+  folder: string
+  /** The `$HOME` of confined commands. It lasts as long as the session. */
+  agentHome: string
+  userHome: string
+  layout: Layout
+  /** The user's `PATH` and proxy, and the process marker that helper processes carry. */
+  env: Record<string, string>
+}
+
+export type Confined = Extract<Rights, { reach: 'confined' }>
+
+/** A command that an operating system's sandbox has started. */
+export type Enclosed = {
+  child: ChildProcess
+  /** Whether its writes go to a layer that is thrown away, and so do not fail. */
+  discards: boolean
+  /** What the system itself saw the command try. Called once, after the exit. */
+  observed(exitCode: number | null, output: string): Promise<Blocked | undefined>
+}
+
+/** One operating system's way to hold a session's commands to a view of the files. */
+export type Enclosure = {
+  prepare(view: View, rights: Confined): Promise<void>
+  confine(program: Program, view: View, rights: Confined): Promise<Enclosed>
+  /** Runs a program as the user would, but for the view's protections. */
+  open(program: Program, view: View): Promise<ChildProcess>
+  close(): Promise<void>
+}
+
+/** `extra` become descriptors 3 and up: a pipe for the caller's use, or bytes that are there to be read. */
+export function spawnProgram({ argv, cwd, env }: Program, extra: ('pipe' | Uint8Array)[] = []): ChildProcess {
+  const [file = '', ...args] = argv
+  const descriptors = extra.map(() => 'pipe' as const)
+  const detached = process.platform !== 'win32'
+  const child = spawn(file, args, { cwd, env, detached, stdio: ['ignore', 'pipe', 'pipe', ...descriptors] })
+  for (const [index, entry] of extra.entries()) {
+    const pipe = child.stdio?.[3 + index] as NodeJS.ReadWriteStream | null | undefined
+    // A program that ends before it has read says why on its own stderr.
+    if (entry !== 'pipe')
+      pipe
+        ?.on('error', () => {})
+        .resume()
+        .end(entry)
+  }
+  return child
+}
+
+export function killGroup({ pid }: ChildProcess): void {
+  if (pid) attempt(() => process.kill(-pid, 'SIGKILL'))
+}
+
+/** For looking at files and processes that others may remove, replace or close to us at any moment. */
+export function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action()
+  } catch {
+    return undefined
+  }
+}

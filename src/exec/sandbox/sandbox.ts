@@ -1,0 +1,149 @@
+import type { ChildProcess } from 'node:child_process'
+import { join } from 'node:path'
+import type { Rights } from '../../permissions/rights.js'
+import { makePrivateFolder } from '../../platform/files.js'
+import { OneworksError } from '../../protocol/errors.js'
+import { findSystem } from './enclosure.js'
+import { blockedByEvidence } from './evidence.js'
+import { realPath } from './folders.js'
+import { censusOf, setAside } from './planted.js'
+import {
+  type Blocked,
+  type Enclosed,
+  type Enclosure,
+  killGroup,
+  type Program,
+  type SandboxOptions,
+  type Started,
+  spawnProgram,
+} from './program.js'
+import { checkSandbox, forgetProof } from './proof.js'
+import { type Finding, Scan } from './scan.js'
+import { repositoriesOf, rootsToScan, type View, viewOf } from './view.js'
+
+/** A session moves between a few guards, as its mode changes and its commands are allowed in different ways. */
+const MOST_SCANS = 6
+/** After this long a command runs beside the user's own work, and a new file can no longer be taken for its doing. */
+const ANSWERABLE_MS = { foreground: 120_000, background: 5000 }
+
+/** Starts a session's commands, each with the rights that it was granted. */
+export class Sandbox {
+  #enclosure: Enclosure | undefined
+  #closed = false
+  readonly #scans = new Map<string, Scan>()
+  readonly #options: SandboxOptions
+
+  constructor(options: SandboxOptions) {
+    this.#options = { ...options, userHome: realPath(options.userHome) ?? options.userHome }
+  }
+
+  /** Does the slow part of the first command ahead of time. A failure shows when a command starts. */
+  prepare(rights: Rights): void {
+    const warm = async (): Promise<void> => {
+      const enclosure = await this.#enclose()
+      const findings = enclosure && (await this.#findings(rights))
+      if (findings && rights.reach === 'confined' && !this.#closed) {
+        await enclosure.prepare(viewOf(rights, findings, this.#options.env, this.#options), rights)
+      }
+    }
+    warm().catch(() => {})
+  }
+
+  /** Where the sandbox does not work, an open command runs unguarded and a confined one is refused. */
+  async start(program: Program, rights: Rights): Promise<Started> {
+    const enclosure = await this.#enclose()
+    if (!enclosure) {
+      if (rights.reach === 'open') return { child: spawnProgram(program), blocked: async () => undefined }
+      throw new OneworksError('sandbox_failed', 'The sandbox does not work on this machine.', 'Run `oneworks doctor`.')
+    }
+    const findings = await this.#findings(rights)
+    const view = viewOf(rights, findings, program.env, this.#options)
+    const mayWrite = rights.reach === 'open' || rights.write
+    const watchForPlanted = mayWrite ? this.#plantedWatch(program, rights, findings, view) : undefined
+    const { child, discards, observed } = await this.#spawn(enclosure, program, view, rights)
+    const planted = watchForPlanted?.(child)
+    const power = rights.reach === 'open' ? 'open' : mayWrite || discards ? 'write' : 'none'
+    let verdict: Promise<Blocked | undefined> | undefined
+    const judge = async (exitCode: number | null, output: string): Promise<Blocked | undefined> => {
+      const [moved, seen] = await Promise.all([planted, observed(exitCode, output)])
+      const blocked = moved ?? seen ?? blockedByEvidence({ ...this.#options, program, view, exitCode, output, power })
+      // What a failed try has left running would get in the way of the next attempt.
+      if (blocked && !mayWrite) killGroup(child)
+      return blocked
+    }
+    return { child, blocked: (exitCode, output) => (verdict ??= judge(exitCode, output)) }
+  }
+
+  /** The caller ends the commands, by their process groups and the marker. */
+  async close(): Promise<void> {
+    this.#closed = true
+    for (const scan of this.#scans.values()) scan.release()
+    this.#scans.clear()
+    await this.#enclosure?.close()
+  }
+
+  async #spawn(enclosure: Enclosure, program: Program, view: View, rights: Rights): Promise<Enclosed> {
+    this.#requireOpen()
+    if (rights.reach === 'open') {
+      return { child: await enclosure.open(program, view), discards: false, observed: async () => undefined }
+    }
+    return enclosure.confine(program, view, rights).catch((error: unknown) => {
+      if (error instanceof OneworksError && error.code === 'sandbox_failed') forgetProof(this.#options.layout)
+      throw error
+    })
+  }
+
+  /** Notes the protected files now. The function that it returns deals with those that a child then adds. */
+  #plantedWatch(program: Program, rights: Rights, findings: Finding[], view: View) {
+    const { agentHome, userHome } = this.#options
+    // A write that was announced a moment ago may not have happened yet.
+    const since = Date.now() - 1000
+    const before = censusOf(rights, findings, view.repositories, view.working)
+    return async (child: ChildProcess): Promise<Blocked | undefined> => {
+      await new Promise((resolve) => {
+        const timer = setTimeout(resolve, ANSWERABLE_MS[program.background ? 'background' : 'foreground']).unref()
+        for (const event of ['exit', 'error']) child.once(event, () => resolve(clearTimeout(timer)))
+      })
+      try {
+        const now = await this.#findings(rights)
+        const after = censusOf(rights, now, repositoriesOf(rights, now, userHome), view.working)
+        return setAside(before, after, since, join(agentHome, 'set-aside'), program.cwd)
+      } catch (error) {
+        return {
+          what: 'write',
+          detail: `The sandbox could not check what the command wrote: ${(error as Error).message}`,
+        }
+      }
+    }
+  }
+
+  async #enclose(): Promise<Enclosure | undefined> {
+    const { layout, env, userHome, folder, agentHome } = this.#options
+    if (!(await checkSandbox(layout, { ...env, HOME: userHome })).working) return undefined
+    this.#requireOpen()
+    if (this.#enclosure) return this.#enclosure
+    const system = findSystem(env.PATH, userHome)
+    for (const path of [folder, agentHome]) makePrivateFolder(path)
+    this.#enclosure = 'enclose' in system ? system.enclose(this.#options) : undefined
+    return this.#enclosure
+  }
+
+  #findings(rights: Rights): Promise<Finding[]> {
+    const roots = rootsToScan(rights)
+    const key = Scan.keyOf(rights.guard, roots)
+    const scan = this.#scans.get(key) ?? Scan.acquire(rights.guard, roots)
+    const findings = scan.current()
+    this.#scans.delete(key)
+    this.#scans.set(key, scan)
+    for (const [oldest, unused] of this.#scans) {
+      if (this.#scans.size <= (this.#closed ? 0 : MOST_SCANS)) break
+      this.#scans.delete(oldest)
+      unused.release()
+    }
+    return findings
+  }
+
+  #requireOpen(): void {
+    if (this.#closed) throw new OneworksError('cancelled', 'The session has stopped.')
+  }
+}

@@ -1,0 +1,129 @@
+import { cpSync, existsSync, mkdirSync, statSync, truncateSync, writeFileSync } from 'node:fs'
+import { dirname, join, relative } from 'node:path'
+import { digest } from '../../platform/digest.js'
+import { within } from './folders.js'
+import { attempt } from './program.js'
+import { listIndex, type Repository, readText, withoutCredentials } from './repository.js'
+import { isFolder, type View } from './view.js'
+
+const NOTICE = '# oneworks hides this file from commands. This is not its content.\n'
+/** Git takes a hidden file's content from the index, so it never sees a change in it. */
+const FILTER = { clean: 'git cat-file blob :0:%f', smudge: 'cat', required: 'true' }
+const FILTER_SECTION = `\n[filter "oneworks-hidden"]\n${Object.entries(FILTER)
+  .map(([name, value]) => `\t${name} = ${value}\n`)
+  .join('')}`
+
+/** `files` maps a path to what is mounted over it. */
+export type Substitution = { files: Map<string, string>; env: Record<string, string> }
+
+/**
+ * What git is shown in place of hidden files. It stops at a file that it cannot read, and would commit a missing one as
+ * deleted. So a tracked file gets a stand-in of its size and mode, and the others are listed as ignored.
+ */
+export class StandIns {
+  readonly #tracked = new Map<string, { key: string; paths: string[] }>()
+
+  constructor(
+    private readonly folder: string,
+    private readonly env: Record<string, string>,
+  ) {}
+
+  async for(view: View, env: Record<string, string>): Promise<Substitution> {
+    const files = new Map<string, string>()
+    const ownerOf = (path: string): Repository | undefined =>
+      view.repositories
+        .filter(({ checkout }) => within(dirname(path), checkout))
+        .sort((a, b) => b.checkout.length - a.checkout.length)[0]
+    let filtered = false
+    for (const repository of view.repositories) {
+      const { checkout, common } = repository
+      const hidden = view.hidden.filter((path) => ownerOf(path) === repository && !within(path, common))
+      if (hidden.length === 0) continue
+      const tracked = await this.#trackedAmong(repository, hidden)
+      for (const path of hidden) {
+        const inside = tracked.filter((file) => within(file, path) && existsSync(file))
+        if (inside.length) files.set(path, this.#blanks(path, inside))
+      }
+      filtered ||= tracked.length > 0
+      const info = join(common, 'info')
+      const pattern = (path: string): string =>
+        `/${relative(checkout, path)
+          .replace(/[\\*?[]/g, '\\$&')
+          .replace(/[\s"]/g, '?')}`
+      const attributes = tracked.map(
+        (path) => `${pattern(path)} filter=oneworks-hidden -text -ident !working-tree-encoding`,
+      )
+      files.set(info, this.#extended(files.get(info) ?? info, { exclude: hidden.map(pattern), attributes }))
+    }
+    for (const path of view.gitConfigs) {
+      files.set(path, this.text(withoutCredentials(readText(path)) + (filtered ? FILTER_SECTION : '')))
+    }
+    return { files, env: filtered ? filterVariables(Number(env.GIT_CONFIG_COUNT ?? 0)) : {} }
+  }
+
+  /** A file that holds this text. */
+  text(contents: string): string {
+    return this.#made(contents, (path) => writeFileSync(path, contents))
+  }
+
+  async #trackedAmong(repository: Repository, hidden: string[]): Promise<string[]> {
+    const index = attempt(() => statSync(join(repository.gitDir, 'index')))
+    if (!index) return []
+    const key = [index.ino, index.ctimeMs, index.size, ...hidden].join('\0')
+    const known = this.#tracked.get(repository.gitDir)
+    if (known?.key === key) return known.paths
+    // Where git cannot read the index, it cannot commit from it either.
+    const listing = await listIndex(repository, ['--', ...hidden], this.env).catch(() => undefined)
+    const paths = (listing ?? '').split('\0').flatMap((name) => (name ? [join(repository.checkout, name)] : []))
+    if (listing !== undefined) this.#tracked.set(repository.gitDir, { key, paths })
+    return paths
+  }
+
+  /** A file or a tree with the names, sizes and modes of `files`, and none of their content. */
+  #blanks(root: string, files: string[]): string {
+    const shapes = files.map((file) => {
+      const { size, mode } = statSync(file)
+      return { name: relative(root, file), size, mode, folder: isFolder(file) }
+    })
+    return this.#made(shapes, (path) => {
+      for (const { name, size, mode, folder } of shapes) {
+        const blank = join(path, name)
+        mkdirSync(folder ? blank : dirname(blank), { recursive: true })
+        if (folder) continue
+        writeFileSync(blank, NOTICE.padEnd(Math.min(size, 1 << 16), '\n'), { mode: (mode & 0o777) | 0o600 })
+        truncateSync(blank, size)
+      }
+    })
+  }
+
+  /** A copy of a repository's `info` folder, with lines added to its files. */
+  #extended(info: string, additions: Record<string, string[]>): string {
+    mkdirSync(info, { recursive: true })
+    const texts = Object.entries(additions).map(([name, lines]) => ({
+      name,
+      text: `${readText(join(info, name))}\n${lines.join('\n')}\n`,
+    }))
+    return this.#made([texts, statSync(info).ctimeMs], (path) => {
+      cpSync(info, path, { recursive: true, dereference: true })
+      for (const { name, text } of texts) writeFileSync(join(path, name), text)
+    })
+  }
+
+  /** Named by content, since a running command may still have an older one mounted. */
+  #made(content: unknown, make: (path: string) => void): string {
+    const path = join(this.folder, digest(content, 20))
+    if (!existsSync(path)) {
+      mkdirSync(this.folder, { recursive: true })
+      make(path)
+    }
+    return path
+  }
+}
+
+function filterVariables(first: number): Record<string, string> {
+  const settings = Object.entries(FILTER).flatMap(([name, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, `filter.oneworks-hidden.${name}`],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ])
+  return { ...Object.fromEntries(settings), GIT_CONFIG_COUNT: String(first + settings.length / 2) }
+}
