@@ -2,11 +2,17 @@
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Script } from '../src/scripted-model/script.js'
 import { Checkpoints } from '../src/workspace/index.js'
 import { clineBinary } from '../test/support/cline-cache.js'
 import { bareClineEnv } from './acpx.js'
-import { ANSWER, type Box, withBox } from './box.js'
+import { type Box, withBox } from './box.js'
 import { type Bench, command, timed } from './harness.js'
+
+/** Cline's CLI prompts the model again and again until it calls this tool. */
+const script: Script = () => ({
+  tools: [{ name: 'submit_and_exit', input: { summary: 'There was nothing to change.', verified: true } }],
+})
 
 const FILES_A_FOLDER = 20
 const fileName = (n: number): string => {
@@ -16,7 +22,7 @@ const fileName = (n: number): string => {
 
 export default async function (bench: Bench): Promise<void> {
   for (const count of [200, 100_000]) {
-    await withBox({}, async (box) => {
+    await withBox({ script }, async (box) => {
       await fill(box, count)
       await measure(bench, box, count)
     })
@@ -83,12 +89,14 @@ async function clineCheckpoint(box: Box): Promise<number> {
   const env = { ...bareClineEnv(box), ...IDENTITY, GIT_TRACE2_EVENT: trace }
   const args = [
     '--json',
+    '--yolo',
+    '--timeout=120',
     `--provider=${env.CLINE_PROVIDER}`,
     `--model=${env.CLINE_MODEL}`,
     '--key',
     `${env.CLINE_API_KEY}`,
   ]
-  await command([clineBinary(), ...args, 'Say hello'], { cwd: box.project, env, expect: ANSWER })
+  await command([clineBinary(), ...args, 'Say hello'], { cwd: box.project, env })
   const events: { sid: string; time: string; argv?: string[] }[] = readFileSync(trace, 'utf8')
     .trim()
     .split('\n')

@@ -6,7 +6,7 @@ import { OneworksError, toProblem } from '../protocol/errors.js'
 import { isSessionsOwn } from './authorship.js'
 import { Contents } from './contents.js'
 import { Ledger } from './ledger.js'
-import { Queue } from './pace.js'
+import { inQueue } from './pace.js'
 import { Recorder } from './recorder.js'
 import { review } from './review.js'
 import { LIMITS, type Limits } from './room.js'
@@ -22,7 +22,6 @@ const REST_AFTER_MS = 10 * 60_000
 export class Checkpoints {
   readonly #place: Place
   readonly #recorder: Recorder
-  readonly #queue = new Queue()
   #restTimer: NodeJS.Timeout | undefined
 
   constructor({ folder, root, env, limits = LIMITS }: { folder: string; root: string; env: Env; limits?: Limits }) {
@@ -42,15 +41,15 @@ export class Checkpoints {
       const what = scope === 'tree' ? 'a command' : `an edit of ${scope.files.join(', ')}`
       this.note(turn, `No checkpoint could be taken for ${what}: ${toProblem(error).message}`)
     }
-    const call = await this.#queue
-      .run(() => (scope === 'tree' ? recorder.beginCommand(turn) : recorder.beginEdit(turn, scope.files)))
-      .catch(missed)
+    const call = await this.#queued(() =>
+      scope === 'tree' ? recorder.beginCommand(turn) : recorder.beginEdit(turn, scope.files),
+    ).catch(missed)
     try {
       const result = work()
-      if (scope === 'tree') this.#queue.run(() => recorder.speedUp()).catch(() => {})
+      if (scope === 'tree') this.#queued(() => recorder.speedUp()).catch(() => {})
       return await result
     } finally {
-      if (call) await this.#queue.run(() => recorder.end(call)).catch(missed)
+      if (call) await this.#queued(() => recorder.end(call)).catch(missed)
       clearTimeout(this.#restTimer)
       this.#restTimer = setTimeout(() => void this.rest(), REST_AFTER_MS).unref()
     }
@@ -104,7 +103,7 @@ export class Checkpoints {
   /** Frees the memory and scratch files that only a next command would use. The instance stays usable. */
   rest(): Promise<void> {
     clearTimeout(this.#restTimer)
-    return this.#queue.run(async () => this.#recorder.rest()).catch(() => {})
+    return this.#queued(async () => this.#recorder.rest()).catch(() => {})
   }
 
   #review(turn: number | undefined, withPatches: boolean): Promise<Diff['files']> {
@@ -113,8 +112,13 @@ export class Checkpoints {
     return review(changes, contents, withPatches)
   }
 
+  /** All instances for one folder share the queue. */
+  #queued<T>(task: () => Promise<T>): Promise<T> {
+    return inQueue(this.#place.contents.folder, task)
+  }
+
   #withLedger<T>(task: () => Promise<T>): Promise<T> {
-    return this.#queue.run(async () => {
+    return this.#queued(async () => {
       await this.#recorder.catchUp()
       return task()
     })

@@ -18,13 +18,13 @@ export function pause(): Promise<void> {
   return setImmediate()
 }
 
-/** Runs tasks one at a time, in the order in which they came. */
-export class Queue {
-  #last: Promise<unknown> = Promise.resolve()
+const queues = new Map<string, Promise<unknown>>()
 
-  run<T>(task: () => Promise<T>): Promise<T> {
-    const result = this.#last.then(task)
-    this.#last = result.catch(() => {})
-    return result
-  }
+/** Runs the tasks that concern one folder one at a time, in the order in which they came. */
+export function inQueue<T>(folder: string, task: () => Promise<T>): Promise<T> {
+  const result = (queues.get(folder) ?? Promise.resolve()).then(task)
+  const leave = (): boolean => queues.get(folder) === last && queues.delete(folder)
+  const last: Promise<unknown> = result.then(leave, leave)
+  queues.set(folder, last)
+  return result
 }

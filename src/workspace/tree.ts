@@ -17,7 +17,7 @@ const MAX_ENTRIES = 500_000
 /** Such a folder takes too long to list in one go. */
 const LARGE_FOLDER_BYTES = 128 * 1024
 /** From this many files on, starting git to compare their stamps is quicker than doing it here. */
-const WORTH_GIT = 2000
+const WORTH_GIT = 1000
 /** Checkouts up to these sizes are copied. A nested one is more likely to be deleted along with its objects. */
 const COPIED = { files: 300, bytes: 2 * 1024 * 1024 }
 const COPIED_IF_NESTED = { files: 5000, bytes: 32 * 1024 * 1024 }

@@ -10,7 +10,7 @@ import { Allowance, Contents } from './contents.js'
 import { ancestorsOf, below, named, namesIn, onDisk, statOf, toBytes, toText } from './file-names.js'
 import { outputOf, userGit } from './git.js'
 import { Listing } from './listing.js'
-import { due, pause, Queue } from './pace.js'
+import { due, inQueue, pause } from './pace.js'
 import { filesOf, removeDrafts, restore } from './restore.js'
 import { type Plan, planRestore } from './restore-plan.js'
 import { Tree } from './tree.js'
@@ -20,8 +20,6 @@ import { type Change, chainsOf, hasBytes, isKept } from './version.js'
 export type Worktree = { path: string; origin: string; branch: string }
 
 const SMALL_BYTES = 256 * 1024
-/** Git's list of worktrees does not take two writers, and neither does a checkout that is being applied to. */
-const oneAtATime = new Queue()
 
 /**
  * A branch, and a checkout of it at `path` that holds the files as they are now, committed or not. They are copied, so
@@ -41,7 +39,7 @@ export async function createWorktree(options: {
   }
   makePrivateFolder(dirname(options.path))
   const path = join(realFolder(dirname(options.path)), basename(options.path))
-  const worktree = { path, origin, branch: await oneAtATime.run(() => addCheckout(origin, path, options.name, env)) }
+  const worktree = { path, origin, branch: await inQueue(origin, () => addCheckout(origin, path, options.name, env)) }
   try {
     const { contents, base } = stateOf(worktree, env)
     const tree = new Tree(origin, contents)
@@ -60,7 +58,7 @@ export async function createWorktree(options: {
 
 /** Merges what has changed in the worktree since its start, or its last apply, into the files of the origin. */
 export function applyWorktree(worktree: Worktree, env: Env): Promise<Restored> {
-  return oneAtATime.run(async () => {
+  return inQueue(worktree.origin, async () => {
     for (const folder of [worktree.path, worktree.origin]) {
       if (!fs.existsSync(folder)) throw new OneworksError('folder_missing', `The folder ${folder} is gone.`)
     }
@@ -103,7 +101,7 @@ export async function unappliedWork(worktree: Worktree, env: Env, edited: string
 export async function removeWorktree({ path, origin, branch }: Worktree, env: Env): Promise<void> {
   const git = (...args: string[]): Promise<string> => outputOf(userGit(origin, args, env))
   await deleteFolder(toBytes(path))
-  await oneAtATime.run(async () => {
+  await inQueue(origin, async () => {
     try {
       await git('worktree', 'remove', '--force', '--force', path)
       const ref = `refs/heads/${branch}`

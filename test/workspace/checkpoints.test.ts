@@ -84,7 +84,7 @@ describe('what is covered', () => {
   })
 
   test('in a large tree, changes that keep the size and the modification time are found', async () => {
-    const p = project(manyFiles(2100))
+    const p = project(manyFiles(1100))
     await tick(2200)
     await p.command(1, 'true')
     expect(p.sh(`ls ${p.folder}/tree-*`)).toContain('stamps')
