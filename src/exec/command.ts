@@ -4,8 +4,8 @@ import { constants } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { findMarked, groupIsAlive, killGroup, killMarked } from '../platform/marked-processes.js'
 import type { Secrets } from '../platform/secrets.js'
-import type { Blocked } from './no-sandbox.js'
 import { Output } from './output.js'
+import type { Blocked } from './sandbox/index.js'
 
 export type Started = {
   child: ChildProcess

@@ -8,7 +8,7 @@ import type { Reaper } from '../platform/reaper.js'
 import type { Secrets } from '../platform/secrets.js'
 import type { Job } from '../protocol/values.js'
 import { Command, type Started } from './command.js'
-import type { Program, Sandbox } from './no-sandbox.js'
+import type { Program, Sandbox } from './sandbox/index.js'
 
 export type ShellOptions = {
   /** Holds the output of jobs and of long commands, a folder each, for as long as the session exists. */

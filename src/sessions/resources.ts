@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
-import { checkSandbox, Sandbox, type SandboxState } from '../exec/no-sandbox.js'
+import { checkSandbox, Sandbox, type SandboxState } from '../exec/sandbox/index.js'
 import { Shell } from '../exec/shell.js'
 import { type HookEventName, type Hooks, startHooks } from '../hooks/bridge.js'
 import { pluginFile } from '../hooks/plugin-files.js'

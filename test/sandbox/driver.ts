@@ -26,7 +26,6 @@ const guard = {
     return basename(path) === 'node_modules' ? 'skip' : undefined
   },
 }
-const NO_GUARD = { key: 'none', roots: [], fixed: [], protectionOf: () => undefined }
 
 const operations = {
   check: () => checkSandbox(layout, callerEnv),
@@ -36,10 +35,10 @@ const operations = {
     const scrubbed = scrub(callerEnv, [], [])
     const environment = await commandEnvironment({ scrubbed, callerEnv, cwd: project, folder, agentHome })
     const reach = as === 'try' || as === 'write' ? 'confined' : 'open'
-    const shared = { folders: [project, ...folders], readable: [], guard: as === 'bare' ? NO_GUARD : guard }
+    const shared = { folders: [project, ...folders], readable: [], guard }
     const rights = { ...shared, reach, write: as === 'write', hosts, barredHosts }
     const program = { argv: ['bash', '-c', line], cwd: project, env: environment(reach), background }
-    const { child, blocked } = await sandbox.start(program, rights)
+    const { child, blocked } = await sandbox.start(program, as === 'bare' ? null : rights)
     let output = ''
     for (const stream of [child.stdout, child.stderr]) {
       stream.on('data', (text) => {

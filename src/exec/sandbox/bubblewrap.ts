@@ -118,14 +118,14 @@ export class Bubblewrap implements Enclosure {
     }
   }
 
-  async open(program: Program, view: View): Promise<ChildProcess> {
+  async open(program: Program, view?: View): Promise<ChildProcess> {
     this.#owner.id ??= crypto.randomUUID()
     const env = { ...program.env, [OWNER]: this.#owner.id }
     const session = await this.#session?.catch(() => undefined)
     await session?.network.share()
-    const guarded = protectedPaths(view)
+    const guarded = view ? protectedPaths(view) : []
     let child: ChildProcess
-    if (guarded.length === 0) child = spawnProgram({ ...program, env })
+    if (!view || guarded.length === 0) child = spawnProgram({ ...program, env })
     else {
       const substitution = await this.#standIns.for(view, env)
       const reopened = (paths: string[]): string[] => paths.filter((path) => withinAny(path, guarded))

@@ -48,7 +48,7 @@ export type Enclosure = {
   prepare(view: View, rights: Confined): Promise<void>
   confine(program: Program, view: View, rights: Confined): Promise<Enclosed>
   /** Runs a program as the user would, but for the view's protections. */
-  open(program: Program, view: View): Promise<ChildProcess>
+  open(program: Program, view?: View): Promise<ChildProcess>
   close(): Promise<void>
 }
 
@@ -57,7 +57,13 @@ export function spawnProgram({ argv, cwd, env }: Program, extra: ('pipe' | Uint8
   const [file = '', ...args] = argv
   const descriptors = extra.map(() => 'pipe' as const)
   const detached = process.platform !== 'win32'
-  const child = spawn(file, args, { cwd, env, detached, stdio: ['ignore', 'pipe', 'pipe', ...descriptors] })
+  const child = spawn(file, args, {
+    cwd,
+    env,
+    detached,
+    windowsHide: true,
+    stdio: ['ignore', 'pipe', 'pipe', ...descriptors],
+  })
   for (const [index, entry] of extra.entries()) {
     const pipe = child.stdio?.[3 + index] as NodeJS.ReadWriteStream | null | undefined
     // A program that ends before it has read says why on its own stderr.

@@ -40,7 +40,7 @@ export class Sandbox {
   /** Does the slow part of the first command ahead of time. A failure shows when a command starts. */
   prepare(rights: Rights): void {
     const warm = async (): Promise<void> => {
-      const enclosure = await this.#enclose()
+      const enclosure = await this.#proven()
       const findings = enclosure && (await this.#findings(rights))
       if (findings && rights.reach === 'confined' && !this.#closed) {
         await enclosure.prepare(viewOf(rights, findings, this.#options.env, this.#options), rights)
@@ -49,12 +49,22 @@ export class Sandbox {
     warm().catch(() => {})
   }
 
-  /** Where the sandbox does not work, an open command runs unguarded and a confined one is refused. */
-  async start(program: Program, rights: Rights): Promise<Started> {
-    const enclosure = await this.#enclose()
+  /**
+   * Without `rights` a command runs as the user would run it, and still shares the session's loopback. So does an open
+   * one where the sandbox does not work; a confined one is refused there.
+   */
+  async start(program: Program, rights: Rights | null): Promise<Started> {
+    const enclosure = rights && (await this.#proven())
     if (!enclosure) {
-      if (rights.reach === 'open') return { child: spawnProgram(program), blocked: async () => undefined }
-      throw new OneworksError('sandbox_failed', 'The sandbox does not work on this machine.', 'Run `oneworks doctor`.')
+      if (rights?.reach === 'confined') {
+        throw new OneworksError(
+          'sandbox_failed',
+          'The sandbox does not work on this machine.',
+          'Run `oneworks doctor`.',
+        )
+      }
+      const child = (await this.#enclose()?.open(program)) ?? spawnProgram(program)
+      return { child, blocked: async () => undefined }
     }
     const findings = await this.#findings(rights)
     const view = viewOf(rights, findings, program.env, this.#options)
@@ -117,13 +127,18 @@ export class Sandbox {
     }
   }
 
-  async #enclose(): Promise<Enclosure | undefined> {
+  async #proven(): Promise<Enclosure | undefined> {
     const { layout, env, userHome, folder, agentHome } = this.#options
     if (!(await checkSandbox(layout, { ...env, HOME: userHome })).working) return undefined
+    const enclosure = this.#enclose()
+    for (const path of [folder, agentHome]) makePrivateFolder(path)
+    return enclosure
+  }
+
+  #enclose(): Enclosure | undefined {
     this.#requireOpen()
     if (this.#enclosure) return this.#enclosure
-    const system = findSystem(env.PATH, userHome)
-    for (const path of [folder, agentHome]) makePrivateFolder(path)
+    const system = findSystem(this.#options.env.PATH, this.#options.userHome)
     this.#enclosure = 'enclose' in system ? system.enclose(this.#options) : undefined
     return this.#enclosure
   }

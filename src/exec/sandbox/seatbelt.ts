@@ -64,8 +64,8 @@ export class Seatbelt implements Enclosure {
     }
   }
 
-  async open(program: Program, view: View): Promise<ChildProcess> {
-    const guarded = view.hidden.length + view.readOnly.length + view.gitConfigs.length > 0
+  async open(program: Program, view?: View): Promise<ChildProcess> {
+    const guarded = view && view.hidden.length + view.readOnly.length + view.gitConfigs.length > 0
     return this.#spawn(program, guarded ? seatbeltProfile(hidingTokens(view)) : undefined)
   }
 
