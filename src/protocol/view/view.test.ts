@@ -28,14 +28,16 @@ test('amounts, the meter and the cycle of modes', () => {
 })
 
 test('a plan is ready after a turn that completed, and a retry after one that failed', () => {
-  const after = (status?: string, code?: string) => {
+  const after = (status?: string, code?: string, permissionMode = 'plan') => {
     const ended = { type: 'turn.ended', turnId: 't', status, error: code ? { code, message: code } : null }
-    const started = { type: 'turn.started', turnId: 't', text: 'Go', permissionMode: 'plan' }
+    const started = { type: 'turn.started', turnId: 't', text: 'Go', permissionMode }
     const transcript = new Transcript([started, { type: 'text', text: 'Plan' }, ...(status ? [ended] : [])])
     return [planIsReady(transcript, 'plan'), planIsReady(transcript, 'default'), canRetry(transcript)]
   }
   expect(after()).toEqual([false, false, false])
   expect(after('completed')).toEqual([true, false, false])
+  expect(after('completed', undefined, 'default')).toEqual([false, false, false])
+  expect(after('interrupted', 'cline_exited')).toEqual([false, false, true])
   expect(after('cancelled', 'cancelled')).toEqual([false, false, false])
   expect(after('failed', 'provider_error')).toEqual([false, false, true])
 })
