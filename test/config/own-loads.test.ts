@@ -45,3 +45,25 @@ test('nothing that Cline loads by itself comes from outside the workspace, also 
   await turn(box, ['--resume', first.sessionId, '/flow now'])
   expect(sentBy(box).match(/.{0,40}PRIVATE.{0,20}/g)).toBeNull()
 })
+
+test('a Read rule holds for what is loaded, also under --yolo; a command expands, and a piped mention does not', async () => {
+  const box = await sandbox({
+    config: { permissions: { deny: ['Read(AGENTS.md)'], ask: ['Read(.oo/rules/asked.md)'] } },
+  })
+  link(box, '.clinerules/linked.md', 'PRIVATE linked')
+  box.write('AGENTS.md', 'PRIVATE denied')
+  box.write('.oo/rules/asked.md', 'PRIVATE asked')
+  box.write('.oo/workflows/release.md', 'Cut release $ARGUMENTS now.')
+  box.write('notes.md', 'The typed file')
+  box.write('setup.py', 'PRIVATE piped')
+
+  const typed = '/release @notes.md 2.0'
+  const { id: session } = await box.api.openSession({ cwd: box.project, permissionMode: 'bypassPermissions' })
+  const prompt = { session, text: `${typed}\n\n@@ -1 +1 @@\n @setup.py\n`, typed: typed.length }
+  for await (const event of box.api.runTurn(prompt)) {
+    if (event.type === 'turn.ended') expect(event.status).toBe('completed')
+  }
+  expect(sentBy(box)).toContain('Cut release @notes.md 2.0 now.')
+  expect(sentBy(box)).toContain('The typed file')
+  expect(sentBy(box).match(/.{0,40}PRIVATE.{0,20}/g)).toBeNull()
+})
