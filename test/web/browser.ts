@@ -33,7 +33,7 @@ export async function openApp(box: Box, options: BrowserContextOptions = {}) {
   context.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()))
   context.on('request', (request) => new URL(request.url()).origin === origin || faults.push(request.url()))
   onTestFinished(async ({ task }) => {
-    if (task.result?.state === 'fail') console.error(await context.pages()[0]?.locator('body').ariaSnapshot())
+    if (task.result?.state === 'fail') console.error(await context.pages().at(-1)?.locator('main').ariaSnapshot())
     await browser.close()
     expect(faults).toEqual([])
   })

@@ -2,7 +2,7 @@ import { toJsxRuntime } from 'hast-util-to-jsx-runtime'
 import { createLowlight } from 'lowlight'
 import type { ReactNode } from 'react'
 import { Fragment, jsx, jsxs } from 'react/jsx-runtime'
-import { loadGrammar } from './grammars.js'
+import { loadGrammar } from '../../protocol/view/grammars.js'
 
 const lowlight = createLowlight()
 
