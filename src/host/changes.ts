@@ -1,74 +1,80 @@
-import { projectRoot } from '../platform/project.js'
 import type { HostApi, Input, Output } from '../protocol/api.js'
 import type { Restored } from '../protocol/changes.js'
 import { OneworksError } from '../protocol/errors.js'
 import { notice } from '../protocol/notice.js'
-import { noteForModel, sessionFolders } from '../sessions/belongings.js'
+import { noteForModel } from '../sessions/belongings.js'
 import type { SessionRecord } from '../store/session-index.js'
-import { Checkpoints } from '../workspace/index.js'
+import { checkpointsOf } from './checkpoints.js'
 import { type Context, requireNoTurn, resolveSession } from './context.js'
 import { rewindConversation } from './continuation.js'
+
+const MOST_NAMED = 50
 
 export function changeOperations(context: Context): Pick<HostApi, 'getDiff' | 'undo' | 'redo' | 'rewind'> {
   return {
     getDiff: async (input) => checkpointsOf(context, resolveSession(context, input)).diff(input),
-    undo: async (input) =>
-      restore(context, resolveSession(context, input), 'undone', (checkpoints) => checkpoints.undo(input)),
-    redo: async (input) =>
-      restore(context, resolveSession(context, input), 'redone', (checkpoints) => checkpoints.redo()),
+    async undo(input) {
+      const session = idleSession(context, input)
+      return announce(context, session, 'undone', await checkpointsOf(context, session).undo(input))
+    },
+    async redo(input) {
+      const session = idleSession(context, input)
+      return announce(context, session, 'redone', await checkpointsOf(context, session).redo())
+    },
     rewind: (input) => rewind(context, input),
   }
 }
 
-function checkpointsOf({ sessions, layout, env }: Context, { id, cwd }: SessionRecord): Checkpoints {
-  const folder = sessionFolders(layout, id).checkpoints
-  return sessions.find(id)?.resources?.checkpoints ?? new Checkpoints({ folder, root: projectRoot(cwd), env })
+async function rewind(context: Context, input: Input<'rewind'>): Promise<Output<'rewind'>> {
+  const { what, force } = input
+  const { store } = context
+  const session = idleSession(context, input)
+  const turn = store.log.turn(session.id, input.turnId)
+  const [start] = turn ? store.log.read(session.id, turn.seq - 1) : []
+  if (start?.type !== 'turn.started')
+    throw new OneworksError('turn_not_found', 'No turn of this session began with that prompt.')
+
+  // A turn with no number has no checkpoints, and every turn that has any came later.
+  const since = start.number ?? 1
+  const checkpoints = checkpointsOf(context, session)
+  const restored = what === 'conversation' ? { files: [], notCovered: [] } : await checkpoints.undo({ since, force })
+  if (what !== 'conversation' && start.number === undefined)
+    restored.notCovered.push('That turn was imported, or ran before there were checkpoints, so what it changed stays.')
+  // The conversation that is kept as a fork needs to hear of it too. The one that is rewound drops the note.
+  announce(context, session, 'undone', restored)
+  const forkId = what === 'files' ? null : await rewindConversation(context, session, start)
+
+  const left = what === 'files' ? [] : await checkpoints.changedSince(since)
+  if (left.length)
+    noteForModel(store, session.id, `Turns that the user has taken out of this conversation changed ${named(left)}.`)
+  const attachments = (start.attachments ?? []).map(({ name, data }) => ({ name, data }))
+  return { ...restored, forkId, text: start.text, attachments }
 }
 
-async function restore(
-  context: Context,
-  session: SessionRecord,
-  code: 'undone' | 'redone',
-  work: (checkpoints: Checkpoints) => Promise<Restored>,
-): Promise<Restored> {
+function idleSession(context: Context, target: Input<'redo'>): SessionRecord {
+  const session = resolveSession(context, target)
+  if (session.facts.agent) {
+    const hint = `Use the session that started it, ${session.parentId}.`
+    throw new OneworksError('usage', "A sub-agent's changes belong to the turn that started it.", hint)
+  }
   requireNoTurn(context, session.id)
-  const restored = await work(checkpointsOf(context, session))
-  const { files } = restored
-  if (files.length === 0) return restored
-  const named = files.slice(0, 50).join(', ') + (files.length > 50 ? `, and ${files.length - 50} more` : '')
-  context.store.log.append(session.id, [
-    notice('info', code, `${code === 'undone' ? 'Undid' : 'Redid'} the changes to ${named}.`),
-  ])
+  return session
+}
+
+/** Tells the transcript now, and the model with the next prompt. */
+function announce({ store }: Context, { id }: SessionRecord, code: 'undone' | 'redone', restored: Restored): Restored {
+  if (restored.files.length === 0) return restored
+  const files = named(restored.files)
+  store.log.append(id, [notice('info', code, `${code === 'undone' ? 'Undid' : 'Redid'} the changes to ${files}.`)])
   noteForModel(
-    context.store,
-    session.id,
-    `The user has ${code} your changes to ${named}. Read those files again before you rely on them.`,
+    store,
+    id,
+    `The user has ${code} your changes to ${files}. Read those files again before you rely on them.`,
   )
   return restored
 }
 
-async function rewind(context: Context, input: Input<'rewind'>): Promise<Output<'rewind'>> {
-  const session = resolveSession(context, input)
-  const { log } = context.store
-  requireNoTurn(context, session.id)
-  const turn = log.turn(session.id, input.turnId)
-  const [start] = turn ? log.read(session.id, turn.seq - 1) : []
-  if (start?.type !== 'turn.started')
-    throw new OneworksError('turn_not_found', 'No turn of this session began with that prompt.')
-  // A turn with no number is from before there were checkpoints, so every one that has any came later.
-  const undo = (checkpoints: Checkpoints): Promise<Restored> =>
-    checkpoints.undo({ since: start.number ?? 1, force: input.force })
-  const restored =
-    input.what === 'conversation'
-      ? { files: [], notCovered: [] }
-      : input.what === 'files'
-        ? await restore(context, session, 'undone', undo)
-        : await undo(checkpointsOf(context, session))
-  const forkId = input.what === 'files' ? null : await rewindConversation(context, session, start)
-  return {
-    ...restored,
-    forkId,
-    text: start.text,
-    attachments: (start.attachments ?? []).map(({ name, data }) => ({ name, data })),
-  }
+function named(files: string[]): string {
+  const more = files.length > MOST_NAMED ? `, and ${files.length - MOST_NAMED} more` : ''
+  return files.slice(0, MOST_NAMED).join(', ') + more
 }

@@ -1,11 +1,13 @@
-import { join } from 'node:path'
+import { join, relative } from 'node:path'
 import type { Settings } from '../config/settings.js'
+import { projectRoot } from '../platform/project.js'
 import type { Input } from '../protocol/api.js'
 import type { Restored } from '../protocol/changes.js'
 import { OneworksError } from '../protocol/errors.js'
 import { notice } from '../protocol/notice.js'
 import { newSessionId, type SessionRecord } from '../store/session-index.js'
-import { applyWorktree, createWorktree, removeWorktree } from '../workspace/index.js'
+import { applyWorktree, createWorktree, removeWorktree, unappliedWork, type Worktree } from '../workspace/index.js'
+import { checkpointsOf } from './checkpoints.js'
 import { type Context, requireNoTurn, resolveSession } from './context.js'
 
 /** Makes a worktree, and has `store` store the session that is to work in it. */
@@ -27,6 +29,17 @@ export async function inNewWorktree(
     await removeWorktree(worktree, env)
     throw error
   }
+}
+
+/** The paths whose changes would be lost with a session's worktree. An ignored file counts if the agent edited it. */
+export async function unappliedWorkOf(context: Context, session: SessionRecord, worktree: Worktree): Promise<string[]> {
+  const changed = await checkpointsOf(context, session).changedSince(1)
+  const root = projectRoot(session.cwd)
+  return unappliedWork(
+    worktree,
+    context.env,
+    changed.map((path) => relative(worktree.path, join(root, path))),
+  )
 }
 
 export async function applyWorktreeOf(context: Context, input: Input<'applyWorktree'>): Promise<Restored> {

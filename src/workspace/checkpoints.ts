@@ -8,6 +8,7 @@ import { Contents } from './contents.js'
 import { Ledger } from './ledger.js'
 import { inQueue } from './pace.js'
 import { Recorder } from './recorder.js'
+import { filesOf } from './restore.js'
 import { review } from './review.js'
 import { LIMITS, type Limits } from './room.js'
 import { type Place, redo, type UndoOptions, undo } from './undo.js'
@@ -69,6 +70,14 @@ export class Checkpoints {
     return this.#withLedger(async () => (await this.#review(turn, false)).map(({ patch: _, ...file }) => file))
   }
 
+  /** The paths that this turn and later ones changed, less what has been undone. */
+  changedSince(turn: number): Promise<string[]> {
+    return this.#withLedger(async () => {
+      const changes = this.#place.ledger.changes.filter((change) => !change.undone && change.turn >= turn)
+      return [...new Set(filesOf(changes))]
+    })
+  }
+
   /** By default, of the last turn that has changed files. */
   diff({ turn, all }: { turn?: number; all?: boolean }): Promise<Diff> {
     return this.#withLedger(async () => {
@@ -89,6 +98,16 @@ export class Checkpoints {
 
   redo(): Promise<Restored> {
     return this.#whenIdle(() => redo(this.#place))
+  }
+
+  /** Gives a fork the changes of the turns before `turn`, to show and to undo. The two share the bytes on disk. */
+  copyTo(folder: string, turn: number): Promise<void> {
+    return this.#withLedger(async () => {
+      const { ledger, contents } = this.#place
+      const changes = ledger.changes.filter((one) => !one.undone && one.turn < turn && one.turn > ledger.forgotten)
+      const ids = changes.flatMap(({ before, after }) => [before?.id ?? '', after?.id ?? ''])
+      await ledger.copyTo(folder, changes, await contents.shareWith(folder, new Set(ids)))
+    })
   }
 
   /** Whether the session created this file or folder, which may be ignored, and nobody else has added to it. */

@@ -179,6 +179,21 @@ export class Contents {
     return left
   }
 
+  /** Links these into the store under another folder, and returns their size. */
+  async shareWith(folder: string, ids: Set<string>): Promise<number> {
+    const other = new Contents(folder, this.env, this.root)
+    let total = 0
+    for (const id of ids) {
+      if (due()) await pause()
+      const size = this.sizeOf(id)
+      if (!size) continue
+      if (!total) makePrivateFolder(other.#store)
+      fs.linkSync(this.pathOf(id), other.pathOf(id))
+      total += size
+    }
+    return total
+  }
+
   sizeOf(id: string): number {
     const stats = id && fs.statSync(this.pathOf(id), { throwIfNoEntry: false })
     return stats ? Math.max(stats.size, BLOCK_BYTES) : 0

@@ -1,3 +1,4 @@
 export { Checkpoints } from './checkpoints.js'
 export { findFiles } from './file-search.js'
-export { applyWorktree, createWorktree, removeWorktree, unappliedWork, type Worktree } from './worktree.js'
+export { createWorktree, removeWorktree, type Worktree } from './worktree.js'
+export { applyWorktree, prepareWorktree, unappliedWork } from './worktree-changes.js'

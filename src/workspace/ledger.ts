@@ -63,6 +63,18 @@ export class Ledger {
     return this.#lines.appendAll(items, lineOf)
   }
 
+  /** Starts a ledger under `folder` with these changes, and the notes of their turns. */
+  async copyTo(folder: string, changes: Recorded[], storedBytes: number): Promise<void> {
+    const copy = new Ledger(folder)
+    for (const turn of new Set(changes.map((change) => change.turn))) {
+      const own = changes.filter((change) => change.turn === turn)
+      await copy.writeAll(own, (batch) => ({ type: 'changed', turn, changes: batch }))
+      for (const text of this.notes.get(turn) ?? []) copy.write({ type: 'noted', turn, text })
+      if (due()) await pause()
+    }
+    if (changes.length) copy.write({ type: 'swept', forgotten: this.forgotten, left: storedBytes })
+  }
+
   async catchUp(): Promise<void> {
     while (this.readOn()) if (due()) await pause()
   }
