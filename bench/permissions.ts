@@ -1,8 +1,10 @@
-// What the policy, the log and the relay add to a tool call that needs no person.
+// What the policy, the log and the relay add to a tool call that needs no person, and how often a day's work needs one.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import type { Script } from '../src/scripted-model/script.js'
+import { DAYS, type Day, live, prepare } from '../test/permissions/days.js'
+import { obeying } from '../test/permissions/turns.js'
 import { clineBinary } from '../test/support/cline-cache.js'
 import { bareClineEnv } from './acpx.js'
 import { type Box, withBox } from './box.js'
@@ -18,6 +20,36 @@ const permissions = { allow: ['Bash(cat:*)', 'Edit(src/**)'], deny: ['Read(.env)
 const script: Script = ({ step }) => (step < CALLS ? { tools: [TOOLS[step % TOOLS.length]] } : { text: 'Done.' })
 
 export default async function (bench: Bench): Promise<void> {
+  await toolCalls(bench)
+  for (const [project, day] of Object.entries(DAYS)) {
+    for (const [mode, steps, what] of [
+      ['default', day.looking, 'looking around'],
+      ['auto', [...day.looking, ...day.working], 'a day'],
+    ] as const) {
+      const count = (enabled: boolean) => approvalsFor(day, mode, steps, enabled)
+      bench.record({
+        name: `${project} project, ${what} in ${mode} (${steps.length} calls)`,
+        unit: 'approvals',
+        value: await count(true),
+        baseline: { name: 'sandbox off', value: await count(false) },
+        target: { atMost: 0 },
+      })
+    }
+  }
+}
+
+async function approvalsFor(day: Day, mode: 'default' | 'auto', steps: Day['looking'], enabled: boolean) {
+  let count = 0
+  await withBox({ script: obeying, config: { sandbox: { enabled } } }, async (box) => {
+    prepare(box, day)
+    const { asked, failed, completed } = await live(box, mode, steps)
+    if (completed !== steps.length) throw new Error(`Only ${completed} of ${steps.length} calls ran: ${failed}`)
+    count = asked.length
+  })
+  return count
+}
+
+async function toolCalls(bench: Bench): Promise<void> {
   await withBox({ script, config: { permissions } }, async (box) => {
     box.write('notes.txt', NOTES)
     const { id: session } = await box.api.openSession({ cwd: box.project })
