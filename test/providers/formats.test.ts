@@ -5,6 +5,7 @@ import { describe, expect, it, onTestFinished } from 'vitest'
 import { deferred } from '../support/deferred.js'
 import { startMockProvider } from './mocks/server.js'
 import { BILLED } from './mocks/wire.js'
+import { expectOnlyAppended } from './prefixes.js'
 import { relayedCline } from './relayed-cline.js'
 
 /** For each format: a model, the provider tools that it has, and how it is asked for a high effort. */
@@ -40,20 +41,6 @@ async function start(provider, model) {
     return cline.prompt(prompt, settings)
   }
   return { mock, cline, read, play }
-}
-
-/** A request as a cache sees it: without the marks, and without the bracket that closes its messages. */
-function cached({ raw }) {
-  const unmarked = JSON.parse(raw, (key, value) =>
-    key === 'cache_control' ? undefined : Array.isArray(value) ? value.filter((part) => !part?.cachePoint) : value,
-  )
-  const { messages, input, contents, ...rest } = unmarked
-  return JSON.stringify([rest, ...(messages ?? input ?? contents)]).slice(0, -1)
-}
-
-function expectOnlyAppended(requests) {
-  const texts = requests.map(cached)
-  for (const [index, text] of texts.slice(0, -1).entries()) expect(texts[index + 1].slice(0, text.length)).toBe(text)
 }
 
 describe.each(FORMATS)('%s, with real Cline', (provider, model, searchTools, highEffort) => {
