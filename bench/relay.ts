@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { request } from 'undici'
 import { Relay } from '../src/cline/relay/relay.js'
+import { PROVIDERS } from '../src/config/providers.js'
 import { startScriptedModel } from '../src/scripted-model/model.js'
 import { recordingTurn } from '../test/providers/recording-turn.js'
 import { type Bench, median, timed } from './harness.js'
@@ -13,7 +14,7 @@ const KEY = 'made-up-key-of-the-benchmark'
 
 export default async function (bench: Bench): Promise<void> {
   const model = await startScriptedModel(() => ({ text: [...Array(100).fill('word '), 'End.'] }))
-  const relay = new Relay(model.baseUrl, KEY, {})
+  const relay = new Relay(model.baseUrl, KEY, {}, PROVIDERS['openai-compatible'])
   const notes = mkdtempSync(join(tmpdir(), 'ow-notes-'))
   relay.serving = recordingTurn(notes).turn
   const body = JSON.stringify({ model: 'any', messages: [{ role: 'user', content: 'word '.repeat(20_000) }] })

@@ -31,8 +31,9 @@ async function firstUse(methodId: string) {
   /** The first prompt is answered, and a later one needs no new sign-in. */
   const expectSignedIn = async () => {
     await expect.poll(() => eventsOf(box, session, 'turn.ended')).toMatchObject([{ status: 'completed' }])
+    await box.api.updateSession({ session, effort: 'high' })
     await box.run(['server', 'stop'])
-    expect(await turn(box, ['--resume', session, '--effort', 'high', 'again'])).toMatchObject({
+    expect(await turn(box, ['--resume', session, 'again'])).toMatchObject({
       code: 0,
       text: 'Signed in.',
     })

@@ -29,16 +29,11 @@ describe('a session against a strict provider', () => {
   ])(
     "%s takes the host's tools, and gets the same start after a change of mode and a resume",
     async (provider, model) => {
-      const { mock, box } = await start(provider, model)
+      const { mock, box, cline } = await start(provider, model)
+      box.configure({ cline, config: { permissions: { allow: ['Bash(echo:*)'] } } })
       mock.script = ({ step }) =>
         step ? { text: 'Done.' } : { reasoning: 'Run it.', ...runCommands(`echo round-${mock.requests.length}`) }
-      const { sessionId, ...first } = await turn(box, [
-        '--permission-mode',
-        'acceptEdits',
-        '--allow',
-        'Bash(echo:*)',
-        'Go.',
-      ])
+      const { sessionId, ...first } = await turn(box, ['--permission-mode', 'acceptEdits', 'Go.'])
       expect(first).toMatchObject({ code: 0, usage: { outputTokens: 2 * (BILLED.reasoning + BILLED.visible) } })
       expect(mock.requests[1].toolResults).toEqual([expect.stringContaining('round-1')])
       expect(mock.requests[0]).toMatchObject({ effort: undefined, providerTools: [] })
@@ -54,20 +49,23 @@ describe('a session against a strict provider', () => {
   it('keeps its effort, shows a broken reply once, prices it, and has no usage where none was counted', async () => {
     const models = ['claude-haiku-4-5', 'claude-other']
     const { mock, box } = await start('anthropic', models[0], { models, baseUrl: ({ url }) => url })
-    expect(await box.json(['models', '--json'])).toMatchObject(models.map((id) => ({ id, window: mock.window })))
+    expect(await box.api.listModels({ cwd: box.project })).toMatchObject(
+      models.map((id) => ({ id, window: mock.window })),
+    )
     expect(await turn(box, ['--model', 'claude-ohter', 'Hello.'])).toMatchObject({
       error: { code: 'model_unknown', hint: expect.stringContaining('claude-other') },
     })
 
     const replies = [{ text: 'The total is 1', breakOff: 'end' }, { text: 'The total is 125.' }]
     mock.script = () => replies.shift() ?? { text: 'Uncounted.', uncounted: true }
-    const { sessionId, text, usage } = await turn(box, ['--effort', 'low', 'Add them.'])
+    const { sessionId, text, usage } = await turn(box, ['Add them.'])
     expect([text, usage.costUsd > 0]).toEqual(['The total is 125.', true])
     expect((await itemsOf(box, sessionId)).filter(({ kind }) => kind === 'assistant')).toMatchObject([{ text }])
 
+    await box.api.updateSession({ session: sessionId, effort: 'low' })
     await box.run(['server', 'stop'])
     expect(await turn(box, ['--resume', sessionId, 'Again.'])).toMatchObject({ code: 0, usage: null })
-    expect(mock.requests.map(({ effort }) => effort.thinking.budget_tokens)).toEqual([2048, 2048, 2048])
+    expect(mock.requests.map(({ effort }) => effort?.thinking.budget_tokens)).toEqual([undefined, undefined, 2048])
   })
 
   it.each([

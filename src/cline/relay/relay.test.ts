@@ -8,6 +8,7 @@ import { join } from 'node:path'
 import { describe, expect, it, onTestFinished } from 'vitest'
 import { recordingTurn } from '../../../test/providers/recording-turn.js'
 import { scratchFolder } from '../../../test/support/scratch-folder.js'
+import { PROVIDERS } from '../../config/providers.js'
 import { listen } from '../../platform/loopback.js'
 import { startRefusingProxy } from '../../scripted-model/refusing-proxy.js'
 import { Relay } from './relay.js'
@@ -32,7 +33,7 @@ async function provider(handler, server = createServer()) {
 }
 
 async function relayTo(baseUrl, env = {}, settings = {}) {
-  const relay = new Relay(baseUrl, KEY, env)
+  const relay = new Relay(baseUrl, KEY, env, PROVIDERS['openai-compatible'])
   const { turn, record } = recordingTurn(scratchFolder(), settings)
   relay.serving = turn
   relay.pace = { ...relay.pace, retryMs: [1, 1] }
@@ -52,7 +53,7 @@ describe('the relay', () => {
   it('takes only its own stand-in, only during a turn, and only for the configured base', async () => {
     const { url, seen } = await provider(whole)
     const { relay, post } = await relayTo(`${url}/team/v1?api-version=1`)
-    const stranger = new Relay(url, KEY, {})
+    const stranger = new Relay(url, KEY, {}, PROVIDERS['openai-compatible'])
     for (const key of [KEY, '', stranger.standIn]) expect((await post('/team/v1/chat', key)).statusCode).toBe(401)
     for (const path of ['/other/v1', '/team/v1/../../other', `${url}/team/v1/chat`, '//team/v1'])
       expect((await post(path)).statusCode).toBe(403)

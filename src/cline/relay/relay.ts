@@ -2,10 +2,7 @@ import { randomBytes, timingSafeEqual } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { PROVIDERS, type Provider } from '../../config/providers.js'
-import { remove } from '../../platform/files.js'
+import type { Provider } from '../../config/providers.js'
 import type { Env } from '../../protocol/api.js'
 import { toProblem } from '../../protocol/errors.js'
 import type { Problem } from '../../protocol/values.js'
@@ -22,8 +19,6 @@ import { endToEnd, type Outgoing, Upstream } from './upstream.js'
 
 export { overflowIn } from './failures.js'
 export type { RelayedTurn } from './relayed-turn.js'
-
-export type Traffic = Pick<RelayedTurn, 'admit' | 'onActivity' | 'onFailure'>
 
 type Served = {
   turn: RelayedTurn
@@ -44,16 +39,10 @@ export class Relay {
   )
   readonly #upstream: Upstream
   readonly #efforts = new Map<string, ReturnType<Format['efforts']>>()
-  readonly #scratch = join(tmpdir(), `oneworks-notes-${randomBytes(12).toString('hex')}`)
   #served: Served | undefined
   #notes: Notes | undefined
 
-  constructor(
-    baseUrl: string,
-    credential: Credential,
-    callerEnv: Env,
-    provider: Provider = PROVIDERS['openai-compatible'],
-  ) {
+  constructor(baseUrl: string, credential: Credential, callerEnv: Env, provider: Provider) {
     this.#upstream = new Upstream({ provider, baseUrl, credential }, callerEnv)
   }
 
@@ -68,16 +57,6 @@ export class Relay {
   /** Set for the length of each prompt. Outside one, nothing is forwarded. */
   set serving(turn: RelayedTurn | undefined) {
     this.#served = turn && { turn }
-  }
-
-  set traffic(traffic: Traffic | undefined) {
-    this.serving = traffic && {
-      ...{ effort: undefined, window: null, providerTools: { search: false, images: false } },
-      ...{ notesFolder: this.#scratch, onWaiting() {}, onDiscard() {}, onUsage() {}, onProviderTool() {} },
-      admit: (body) => traffic.admit(body),
-      onActivity: () => traffic.onActivity(),
-      onFailure: (problem, retry) => traffic.onFailure(problem, retry),
-    }
   }
 
   /** Returns the base URL for Cline. It keeps the provider's path, which Cline completes in ways of its own. */
@@ -96,7 +75,6 @@ export class Relay {
     this.#server.close()
     this.#server.closeAllConnections()
     await this.#upstream.close()
-    remove(this.#scratch)
   }
 
   async #handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
