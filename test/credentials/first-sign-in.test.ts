@@ -49,7 +49,7 @@ describe('the first sign-in, with real Cline', () => {
     expect([link, identity.heard]).toMatchObject([{ url: 'https://login.invalid/device', code: DEVICE_CODE }, []])
     identity.confirmed = true
     await expectSignedIn()
-    console.log(identity.heard.map(({ messages, tools, ...rest }) => JSON.stringify(rest)))
+    expect(identity.heard.map((body) => body.reasoning_effort)).toEqual(['medium', 'high'])
   })
 
   it('runs to its end with a ChatGPT subscription', async ({ skip }) => {

@@ -61,14 +61,11 @@ describe.each(FORMATS)('%s, with real Cline', (provider, model, searchTools, hig
       expect([inputTokens > 1000, context]).toEqual([true, inputTokens + outputTokens])
 
     await play('And now?', [{ reasoning: 'Again.', tools: [read] }])
-    // These two zones never have the same date.
-    for (const TZ of ['Pacific/Kiritimati', 'Pacific/Pago_Pago']) {
-      await cline.restart({ TZ })
-      const { usages } = await play('And after a resume?', [{ reasoning: `In ${TZ}.`, tools: [read] }])
-      if (/anthropic|bedrock/.test(provider))
-        expect(usages[0].cacheReadTokens / usages[0].inputTokens).toBeGreaterThan(0.95)
-    }
-    expect([mock.requests.length, mock.rejections, cline.proxy.attempts]).toEqual([9, [], []])
+    // It never has the date of the zone that the first process is in.
+    await cline.restart({ TZ: 'Pacific/Kiritimati' })
+    const [resumed] = (await play('And after a resume?', [{ reasoning: 'Still.', tools: [read] }])).usages
+    if (/anthropic|bedrock/.test(provider)) expect(resumed.cacheReadTokens / resumed.inputTokens).toBeGreaterThan(0.95)
+    expect([mock.requests.length, mock.rejections, cline.proxy.attempts]).toEqual([7, [], []])
     expectOnlyAppended(mock.requests)
   })
 

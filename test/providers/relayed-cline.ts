@@ -40,7 +40,14 @@ export async function relayedCline(provider: ProviderName, baseUrl: string, mode
   }
   if (anyModel) save('models.json', modelSettings(clineId, relayUrl, model))
   const env = {
-    ...{ PATH: process.env.PATH, HOME: root, CLINE_DIR: root, ...proxy.env, ...STABLE_HISTORY },
+    ...{
+      PATH: process.env.PATH,
+      TZ: 'Pacific/Pago_Pago',
+      HOME: root,
+      CLINE_DIR: root,
+      ...proxy.env,
+      ...STABLE_HISTORY,
+    },
     ...{ CLINE_PROVIDER: clineId, CLINE_MODEL: model, CLINE_API_KEY: relay.standIn },
     ...{ CLINE_SESSION_BACKEND_MODE: 'local', CLINE_NO_AUTO_UPDATE: '1', E2E_TEST: 'true' },
     CLINE_API_BASE_URL: new URL(relayUrl).origin,

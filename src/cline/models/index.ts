@@ -15,9 +15,8 @@ export type { Prices } from './catalog.js'
 export type Cline = { binary: Binary | undefined; signIn?: string }
 export type ModelFacts = { window: number | null; prices: Prices | null }
 
-/** Cline's catalog has these providers' models under another's name. */
-const CATALOG_NAMES: Record<string, string> = { cline: 'openrouter', 'openai-codex': 'openai-native' }
-/** A ChatGPT subscription takes less than the API does. */
+/** A ChatGPT subscription has OpenAI's main models from GPT-5.4 on, and takes less at once than the API does. */
+const NOT_IN_SUBSCRIPTION = /^(?!gpt-(5\.[4-9]|[6-9]))|-pro|-nano/
 const SUBSCRIPTION_WINDOW = 272_000
 const FRESH_MS = 60_000
 /** The longest that a turn waits for a list. A later one finds it in the cache. */
@@ -128,11 +127,20 @@ async function catalogFor(route: Route, { binary, signIn }: Cline): Promise<Cata
   const name =
     route.via === 'login' ? signIn : route.provider.anyModel ? route.provider.catalog : route.provider.clineId
   if (!binary || !name) return []
-  const models = await catalogOf(binary, CATALOG_NAMES[name] ?? name)
-  if (name !== 'openai-codex') return models
-  return models.map((model) => ({
-    ...model,
-    window: Math.min(model.window ?? 0, SUBSCRIPTION_WINDOW) || null,
-    prices: null,
-  }))
+  // Cline's service has a few models of its own, and passes the rest on to OpenRouter.
+  if (name === 'cline')
+    return [...(await catalogOf(binary, name)), ...(await catalogOf(binary, 'openrouter'))].filter(isFirstOfItsId)
+  if (name !== 'openai-codex') return catalogOf(binary, name)
+  const models = await catalogOf(binary, 'openai-native')
+  return models
+    .filter(({ id }) => !NOT_IN_SUBSCRIPTION.test(id))
+    .map((model) => ({
+      ...model,
+      window: Math.min(model.window ?? 0, SUBSCRIPTION_WINDOW) || null,
+      prices: null,
+    }))
+}
+
+function isFirstOfItsId({ id }: Model, index: number, models: Model[]): boolean {
+  return models.findIndex((model) => model.id === id) === index
 }
