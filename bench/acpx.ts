@@ -11,20 +11,20 @@ const FOLDER = resolve('.cache', `acpx-${VERSION}`)
 const PROGRAM = join(FOLDER, 'node_modules', '.bin', 'acpx')
 
 export type Acpx = ReturnType<typeof acpxIn>
+type Endpoint = { provider?: string; model?: string; baseUrl?: string }
 
 /** For a Cline that another client starts. It gets each setting that makes ours fast: no hub daemon, no telemetry. */
-export function bareClineEnv(box: Box): Record<string, string | undefined> {
+export function bareClineEnv(box: Box, endpoint: Endpoint = {}): Record<string, string | undefined> {
   const home = join(box.root, 'acpx')
   mkdirSync(home, { recursive: true })
-  const [provider, model] = ['openai-compatible', 'vendor/test-model']
-  const { baseUrl } = box.model
+  const { provider = 'openai-compatible', model = 'vendor/test-model', baseUrl = box.model.baseUrl } = endpoint
   const save = (name: string, contents: object) => {
     box.write(join(home, name), JSON.stringify(contents))
     return join(home, name)
   }
   const entry = { settings: { provider, baseUrl }, updatedAt: new Date().toISOString(), tokenSource: 'manual' }
   const catalog = { provider: { name: provider, baseUrl, defaultModelId: model }, models: { [model]: { id: model } } }
-  save('models.json', { version: 1, providers: { [provider]: catalog } })
+  if (!endpoint.model) save('models.json', { version: 1, providers: { [provider]: catalog } })
   return {
     ...box.env,
     HOME: home,
@@ -41,12 +41,12 @@ export function bareClineEnv(box: Box): Record<string, string | undefined> {
 }
 
 /** acpx in a sandbox's project, on this Node, with the same Cline and scripted model. */
-export function acpxIn(box: Box) {
+export function acpxIn(box: Box, endpoint?: Endpoint) {
   if (!existsSync(PROGRAM)) {
     const flags = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']
     execFileSync('npm', ['install', '--prefix', FOLDER, ...flags, `acpx@${VERSION}`], { stdio: ['ignore', 2, 2] })
   }
-  const env = bareClineEnv(box)
+  const env = bareClineEnv(box, endpoint)
   // The time to live ends a queue owner that a failed run leaves behind.
   const prefix = [PROGRAM, '--agent', `"${clineBinary()}" --acp`, '--approve-all', '--ttl', '120']
   return (args: string[], expect?: string, nodeFlags: string[] = []) =>
