@@ -118,7 +118,7 @@ export function copyNpmSettings(callerEnv: Env, target: string): void {
     const [, name, value = ''] = /^\s*([\w@][^=]*?)\s*(?:=\s*(.*?)\s*)?$/.exec(line) ?? []
     return name && !NPM_CREDENTIAL.test(name) && !holdsCredential('', value)
   })
-  writeAtomically(target, kept.join('\n'))
+  keepCurrent(target, kept.join('\n'))
 }
 
 /** Asks git itself, so that includes and per-folder identities hold. Without git, the file is empty. */
@@ -141,5 +141,10 @@ export async function copyGitSettings(callerEnv: Env, cwd: string, target: strin
     const quoted = value.replace(/^~(?=\/)/, () => home).replace(/["\\]/g, '\\$&')
     return `[${section}]\n\t${key.slice(dot + 1)} = "${quoted}"\n`
   })
-  writeAtomically(target, lines.join(''))
+  keepCurrent(target, lines.join(''))
+}
+
+/** A file that is replaced would make the sandbox build its mounts again. */
+function keepCurrent(path: string, contents: string): void {
+  if (ifExists(() => readFileSync(path, 'utf8')) !== contents) writeAtomically(path, contents)
 }

@@ -105,6 +105,9 @@ forEachUser((open) => {
       [`mkdir -p deep/er && echo ${SECRET} > deep/er/a.pem`, 'deep/er/a.pem'],
       [`rm -r deep && mkdir -p deep/er && echo ${SECRET} > deep/er/b.pem`, 'deep/er/b.pem'],
       [`echo ${SECRET} > other/er/c.pem`, 'other/er/c.pem'],
+      // The pause lets the next sandbox be built before the file is replaced under it.
+      [`sleep 0.5; echo ${SECRET} > new && mv new other/er/c.pem`, 'other/er/c.pem'],
+      [`sleep 0.5; rm other/er/c.pem; echo ${SECRET} > other/er/c.pem`, 'other/er/c.pem'],
       [`(cd deep && seq 20000 | xargs touch) && echo ${SECRET} > other/d.pem`, 'other/d.pem'],
     ]) {
       expect((await rig.try('cat a.txt')).output).toBe(rig.read('a.txt'))

@@ -1,13 +1,14 @@
 import { type ChildProcess, execFile } from 'node:child_process'
 import { mkdtempSync } from 'node:fs'
-import { rm } from 'node:fs/promises'
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { makePrivateFolder } from '../../platform/files.js'
+import { MARKER } from '../../platform/marked-processes.js'
+import { blockedWrite } from './blocked.js'
+import { type Blueprint, Cell, fingerprintOf } from './cell.js'
 import { confinedMounts } from './confined-mounts.js'
-import { firstChange, firstStray } from './discarded.js'
-import { blockedWrite, commandLine } from './evidence.js'
 import { outermost, withinAny } from './folders.js'
-import { type Layer, Layers } from './layers.js'
+import { Layers } from './layers.js'
+import { commandLine } from './line.js'
 import { hidingMounts, mountArguments, readMount, writeMount } from './mounts.js'
 import { Namespaces, type Tools } from './namespaces.js'
 import { Network, OWNER } from './network.js'
@@ -21,13 +22,20 @@ import {
   spawnProgram,
 } from './program.js'
 import { StandIns } from './stand-ins.js'
-import { systemCallFilter } from './system-calls.js'
-import type { View } from './view.js'
+import { protectedPaths, type View } from './view.js'
+import { startWaitingShell } from './waiting-shell.js'
 
 /** How often a running try is checked for writes. */
 const CHECK_MS = 1000
+/** The next sandbox is built once a command's result is on its way. */
+const SPARE_DELAY_MS = 10
 
-type Session = { namespaces: Namespaces; layers: Layers; network: Network }
+type Session = {
+  namespaces: Namespaces
+  layers: Layers
+  network: Network
+  spare?: { fingerprint: string; cell: Promise<Cell | undefined> }
+}
 
 /** The sandbox on Linux. */
 export class Bubblewrap implements Enclosure {
@@ -35,6 +43,8 @@ export class Bubblewrap implements Enclosure {
   /** Marks this session's open commands, once there has been one. */
   readonly #owner: { id?: string } = {}
   readonly #standIns: StandIns
+  #spareTimer: NodeJS.Timeout | undefined
+  #closed = false
 
   constructor(
     private readonly tools: Tools,
@@ -43,76 +53,45 @@ export class Bubblewrap implements Enclosure {
     this.#standIns = new StandIns(join(options.folder, 'stand-ins'), options.env)
   }
 
-  async prepare(view: View, { write }: Confined): Promise<void> {
+  async prepare(view: View): Promise<void> {
     const { layers } = await this.#started()
     layers.refresh()
-    await Promise.all([
-      ...view.caches.map((folder) => layers.keep(folder)),
-      ...(write ? [] : outermost(view.working)).map((folder) => layers.prepare(folder)),
-      this.#standIns.for(view, {}),
-    ])
+    await Promise.all([...view.caches.map((folder) => layers.keep(folder)), this.#standIns.for(view, {})])
   }
 
-  async confine(program: Program, view: View, rights: Confined): Promise<Enclosed> {
-    const { namespaces, layers, network } = await this.#started()
-    // An overlay does not follow changes below it, so what may go on running sees the real folders, read-only.
-    const isTry = !rights.write && !program.background && !/(?<![&|<>])&(?![&>])/.test(commandLine(program))
-    const folders = isTry ? outermost(view.working) : []
-    const [taken, kept, substitution, connection] = await Promise.all([
-      Promise.all(folders.map((folder) => layers.take(folder))).then(present),
-      Promise.all(view.caches.map((folder) => layers.keep(folder))).then(present),
+  async confine(program: Program, view: View, { write, ...hosts }: Confined): Promise<Enclosed> {
+    const session = await this.#started()
+    const { namespaces, layers, network } = session
+    const [kept, substitution, connection] = await Promise.all([
+      Promise.all(view.caches.map((folder) => layers.keep(folder))),
       this.#standIns.for(view, program.env),
-      network.admit(program, rights),
+      network.admit(program, hosts),
     ])
-    const layered = new Map([...taken, ...kept].map((layer) => [layer.lower, layer.view]))
-    const input = { view, write: rights.write, layered, substitutes: substitution.files, standIns: this.#standIns }
+    const caches = new Map(kept.flatMap((layer) => (layer ? [[layer.lower, layer.view] as const] : [])))
+    const input = { view, write, caches, substitutes: substitution.files, standIns: this.#standIns }
     const mounts = confinedMounts({ ...input, ownSockets: namespaces.network('unix') }, this.options)
-    const root = isTry ? mkdtempSync(namespaces.reach(`${namespaces.memory}/`)) : undefined
-    const skeleton = root ? { here: root, inside: join(namespaces.memory, basename(root)) } : undefined
-    const filter = systemCallFilter()
-    const identity = namespaces.identity(filter ? 5 : 4)
-    const args = [
-      ...identity.args,
-      ...(filter ? ['--seccomp', '4'] : []),
-      ...mountArguments(mounts, rights.write ? protectedPaths(view) : [], skeleton),
-    ]
+    // An overlay does not follow changes below it, so what may go on running sees the real folders, read-only.
+    const isTry = !write && !program.background && !/(?<![&|<>])&(?![&>])/.test(commandLine(program))
+    const sockets = mounts.flatMap((mount) => ('source' in mount && mount.source === '/dev/null' ? [mount.path] : []))
+    const guarded = [...new Set([...protectedPaths(view), ...substitution.files.keys(), ...sockets])]
+    const blueprint = { mounts, guarded, write, discarded: isTry ? outermost(view.working) : undefined }
     const env = { ...connection.env, ...substitution.env, TMPDIR: '/tmp' }
-    const before = new Set(namespaces.processes())
-    const child = this.#spawn(namespaces.enter('all'), args, { ...program, env }, [
-      ...(filter ? [filter] : []),
-      ...identity.pipes,
-    ])
-    void identity.release(child)
-    connection.follow(child)
 
-    const inspection = {
-      reach: (path: string) => namespaces.reach(path),
-      repositories: view.repositories,
-      env: this.options.env,
-    }
-    const written = async (): Promise<string | undefined> => {
-      for (const layer of taken) {
-        const change = await firstChange(layer, inspection)
-        if (change) return change
-      }
-      return (
-        root &&
-        firstStray(
-          root,
-          mounts.map(({ path }) => path),
-        )
-      )
-    }
+    const cell = await this.#cellFor(session, blueprint, env)
+    const before = new Set(namespaces.processes())
+    const { child } = cell.shell
+    cell.shell.run({ ...program, env })
+    connection.follow(child)
+    const written = () => cell.written({ repositories: view.repositories, env: this.options.env })
     const stoppedFor = isTry ? stopOnceItWrites(child, written) : undefined
     return {
       child,
-      discards: isTry && taken.length === folders.length,
-      async observed(exitCode, output) {
+      discards: cell.discards,
+      observed: async (exitCode, output) => {
         const path = stoppedFor?.path ?? (await written())
-        const inUse = namespaces.processes().some((pid) => !before.has(pid))
-        for (const layer of taken) layers.discard(layer, inUse)
-        if (root && !inUse) void rm(root, { recursive: true, force: true }).catch(() => {})
         const refused = await connection.refused(exitCode, output)
+        cell.discard(namespaces.processes().some((pid) => !before.has(pid)))
+        this.#buildSpare(session, blueprint, env)
         return path ? blockedWrite(path, program.cwd) : refused
       },
     }
@@ -137,10 +116,9 @@ export class Bubblewrap implements Enclosure {
         ...hidingMounts(view, substitution.files),
       ]
       const powers = process.getuid?.() === 0 ? ['--cap-drop', 'CAP_SYS_ADMIN'] : []
-      child = this.#spawn([], [...powers, ...mountArguments(mounts, guarded)], {
-        ...program,
-        env: { ...env, ...substitution.env },
-      })
+      const shell = startWaitingShell([this.tools.bwrap], [...powers, ...mountArguments(mounts, guarded)], env)
+      shell.run({ ...program, env: { ...env, ...substitution.env } })
+      child = shell.child
     }
     // It may have added to the user's caches.
     return child.once(
@@ -154,20 +132,46 @@ export class Bubblewrap implements Enclosure {
   }
 
   async close(): Promise<void> {
+    this.#closed = true
+    clearTimeout(this.#spareTimer)
     const session = await this.#session?.catch(() => undefined)
     if (!session) return
+    const spare = await session.spare?.cell
+    if (spare?.waiting) killGroup(spare.shell.child)
     await Promise.all([session.network.close(), session.namespaces.close()])
     // Go and others make read-only folders, which their owner could not delete.
     const folders = [this.options.folder, join(this.options.agentHome, '.sandbox')]
     await new Promise((done) => execFile('/bin/chmod', ['-R', 'u+rwX', ...folders], { env: this.options.env }, done))
   }
 
-  /** The arguments and the command stay off the command line, where the command's own `pkill -f` would match them. */
-  #spawn(prefix: string[], args: string[], program: Program, extra: ('pipe' | Uint8Array)[] = []): ChildProcess {
-    const quoted = program.argv.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(' ')
-    const all = [...args, '--chdir', program.cwd, '--setenv', 'ONEWORKS_RUN', `unset ONEWORKS_RUN; exec ${quoted}`]
-    const argv = [...prefix, this.tools.bwrap, '--args', '3', '/bin/sh', '-c', 'eval "$ONEWORKS_RUN"']
-    return spawnProgram({ ...program, argv }, [Buffer.from(`${all.join('\0')}\0`), ...extra])
+  /** The spare, if nothing has changed since it was built. */
+  async #cellFor(session: Session, blueprint: Blueprint, env: Record<string, string>): Promise<Cell> {
+    clearTimeout(this.#spareTimer)
+    const { spare } = session
+    session.spare = undefined
+    const cell = await spare?.cell
+    if (cell?.waiting && spare?.fingerprint === fingerprintOf(blueprint)) return cell
+    if (cell?.waiting) {
+      cell.shell.child.once('exit', () => cell.discard(false))
+      killGroup(cell.shell.child)
+    }
+    return this.#build(session, blueprint, env)
+  }
+
+  /** Most commands need the same sandbox as the one before, and building it takes longer than they do. */
+  #buildSpare(session: Session, blueprint: Blueprint, env: Record<string, string>): void {
+    clearTimeout(this.#spareTimer)
+    if (this.#closed) return
+    this.#spareTimer = setTimeout(() => {
+      const fingerprint = !session.spare && session.namespaces.alive && fingerprintOf(blueprint)
+      if (fingerprint)
+        session.spare = { fingerprint, cell: this.#build(session, blueprint, env).catch(() => undefined) }
+    }, SPARE_DELAY_MS)
+  }
+
+  /** Until it has its command, a sandbox is the session's helper and no command's process. */
+  #build({ namespaces, layers }: Session, blueprint: Blueprint, env: Record<string, string>): Promise<Cell> {
+    return Cell.build(blueprint, namespaces, layers, { ...env, [MARKER]: this.options.env[MARKER] ?? '' })
   }
 
   /** The namespaces are made for the first confined command, and again if something has killed their holder. */
@@ -184,14 +188,6 @@ export class Bubblewrap implements Enclosure {
     })()
     return this.#session
   }
-}
-
-function protectedPaths(view: View): string[] {
-  return [...view.hidden, ...view.readOnly, ...view.gitConfigs]
-}
-
-function present(layers: (Layer | undefined)[]): Layer[] {
-  return layers.filter((layer) => layer !== undefined)
 }
 
 /** A try that keeps what it wrote will be run again with more rights, so a long build is not left to run twice. */

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname, join, relative } from 'node:path'
-import { ancestors, realPath, within, withinAny } from './folders.js'
+import { ancestors, realPath, withinAny } from './folders.js'
 import { TOOL_FOLDERS } from './installed.js'
 import { barrier, hidingMounts, type Mount, readMount, writeMount } from './mounts.js'
 import { attempt, type SandboxOptions } from './program.js'
@@ -15,8 +15,8 @@ const NO_RESOLVER = 'nameserver 192.0.2.1\n'
 export type MountInput = {
   view: View
   write: boolean
-  /** For each working folder and cache that has a layer: the layer's view. */
-  layered: Map<string, string>
+  /** For each cache that has a layer: the layer's view. */
+  caches: Map<string, string>
   substitutes: Map<string, string>
   standIns: StandIns
   /** The `/proc/net/unix` of the session's own network. */
@@ -25,15 +25,11 @@ export type MountInput = {
 
 /** All that a confined command sees. Whatever is not listed here does not exist for it. */
 export function confinedMounts(input: MountInput, options: SandboxOptions): Mount[] {
-  const { view, write, layered, substitutes, standIns } = input
-  const throughLayer = (path: string): Mount | undefined => {
-    const [folder, source] = [...layered].find(([folder]) => within(path, folder)) ?? []
-    return folder && source ? writeMount(path, join(source, relative(folder, path))) : undefined
-  }
+  const { view, write, caches, substitutes, standIns } = input
   const granted = [
     ...view.readable.map((path) => readMount(path)),
-    ...view.caches.map((path) => throughLayer(path) ?? readMount(path)),
-    ...view.working.map((path) => (write ? writeMount(path) : (throughLayer(path) ?? readMount(path)))),
+    ...view.caches.map((path) => (caches.has(path) ? writeMount(path, caches.get(path)) : readMount(path))),
+    ...view.working.map((path) => (write ? writeMount(path) : readMount(path))),
   ]
   const grantedPaths = granted.map(({ path }) => path)
   const inSight = (path: string): boolean => withinAny(path, grantedPaths) && !isUnder(path, view.hidden, view.opened)

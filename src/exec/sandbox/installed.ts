@@ -68,9 +68,10 @@ export function installedFor(env: Record<string, string>, userHome: string): Ins
   }
 }
 
-/** A program in `PREFIX/bin` needs `PREFIX/lib` and the like. Only a conda or Java prefix is opened whole. */
+/** A program in `PREFIX/bin` needs `PREFIX/lib` and the like. Version managers, conda and Java are opened whole. */
 function restOfPrefix(folder: string, userHome: string): string[] {
   const prefix = dirname(folder)
+  if (basename(folder) === 'shims' && existsSync(folder)) return [prefix]
   if (!/^(conda)?bin$/.test(basename(folder)) || /^\/(usr(\/|$)|$)/.test(prefix)) return []
   if (prefix === userHome || prefix === join(userHome, '.local')) return []
   if (['conda-meta', 'jmods'].some((name) => existsSync(join(prefix, name)))) return [prefix]

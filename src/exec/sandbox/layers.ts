@@ -6,40 +6,25 @@ import { attempt } from './program.js'
 import { readText } from './repository.js'
 
 /** `view` shows the folder `lower`, and what is written there lands in `upper` alone. */
-export type Layer = { name: string; lower: string; upper: string; view: string; inode: number }
+export type Layer = { name: string; lower: string; upper: string; view: string }
 
 /** Overlays that take writes in place of the real folders. Where the kernel refuses one, there is none. */
 export class Layers {
   #count = 0
-  readonly #spares = new Map<string, Promise<Layer | undefined>>()
+  readonly #refused = new Set<string>()
   readonly #kept = new Map<string, Promise<Layer | undefined>>()
 
   constructor(private readonly namespaces: Namespaces) {}
 
-  /** Mounts the next layer ahead of time. It remembers nothing of the folder until a command looks. */
-  prepare(folder: string): Promise<Layer | undefined> {
-    const spare = this.#spares.get(folder) ?? this.#mount(folder)
-    this.#spares.set(folder, spare)
-    return spare
-  }
-
   /** An empty layer for one command. `discard` it afterwards. */
   async take(folder: string): Promise<Layer | undefined> {
-    const spare = this.prepare(folder)
-    this.#spares.delete(folder)
-    const layer = await spare
-    if (!layer) this.#spares.set(folder, spare)
-    if (!layer || layer.inode === statSync(folder).ino) return layer
-    this.discard(layer, false)
-    return this.take(folder)
+    const layer = this.#refused.has(folder) ? undefined : await this.#mount(folder)
+    if (!layer) this.#refused.add(folder)
+    return layer
   }
 
-  /** A process that is still running needs its files, which then go with the session. */
-  discard(layer: Layer, inUse: boolean): void {
-    void this.prepare(layer.lower).catch(() => {})
-    void this.namespaces
-      .ask('unmount', layer.name)
-      .then((done) => done && !inUse && this.namespaces.ask('remove', layer.name))
+  discard({ name }: Layer, keepFiles: boolean): void {
+    void this.namespaces.ask('unmount', name).then((done) => done && !keepFiles && this.namespaces.ask('remove', name))
   }
 
   /** The session's own layer over one of the user's caches. */
@@ -69,7 +54,7 @@ export class Layers {
     chmodSync(upper, stats.mode)
     // Through a link, the mount's options need no escaping.
     symlinkSync(lower, link)
-    return (await this.namespaces.ask('mount', name)) ? { name, lower, upper, view, inode: stats.ino } : undefined
+    return (await this.namespaces.ask('mount', name)) ? { name, lower, upper, view } : undefined
   }
 }
 

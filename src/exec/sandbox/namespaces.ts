@@ -8,6 +8,7 @@ import { readLines } from '../../platform/lines.js'
 import { OneworksError } from '../../protocol/errors.js'
 import { attempt } from './program.js'
 import { readText } from './repository.js'
+import { WAITING } from './waiting-shell.js'
 
 export type Tools = { bwrap: string; nsenter: string }
 
@@ -45,7 +46,7 @@ export class Namespaces {
   readonly memory: string
 
   constructor(
-    private readonly tools: Tools,
+    readonly tools: Tools,
     readonly folder: string,
     env: Record<string, string>,
   ) {
@@ -158,8 +159,9 @@ export class Namespaces {
     const proc = this.reach('/proc')
     const pids = (attempt(() => readdirSync(proc)) ?? []).filter((name) => /^\d+$/.test(name))
     // What the holder itself runs has its mounts.
-    const own = attempt(() => readlinkSync(`${proc}/1/ns/mnt`))
-    return pids.filter((pid) => ![own, undefined].includes(attempt(() => readlinkSync(`${proc}/${pid}/ns/mnt`))))
+    const mountsOf = (pid: string): string | undefined => attempt(() => readlinkSync(`${proc}/${pid}/ns/mnt`))
+    const own = [mountsOf('1'), undefined]
+    return pids.filter((pid) => !own.includes(mountsOf(pid)) && !readText(`${proc}/${pid}/cmdline`).includes(WAITING))
   }
 
   async close(): Promise<void> {

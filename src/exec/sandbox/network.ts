@@ -1,8 +1,9 @@
 import type { ChildProcess } from 'node:child_process'
 import type { AddressInfo } from 'node:net'
 import { OneworksError } from '../../protocol/errors.js'
+import { blockedConnection, showsNetworkFailure } from './blocked.js'
 import { Doorway } from './doorway.js'
-import { blockedConnection, commandLine, onlyShows, showsNetworkFailure } from './evidence.js'
+import { commandLine, onlyShows } from './line.js'
 import { listenersOf } from './listeners.js'
 import { hostTable, Loopback } from './loopback.js'
 import type { Namespaces } from './namespaces.js'
@@ -44,7 +45,7 @@ export class Network {
     if (this.#timer) await this.#loopback.update()
   }
 
-  async admit(program: Program, rights: Confined): Promise<Connection> {
+  async admit(program: Program, rights: Pick<Confined, 'hosts' | 'barredHosts'>): Promise<Connection> {
     if (this.owner.id) await this.#loopback.update()
     const pass = rights.hosts.length
       ? (await this.#startProxy()).admit(rights, { ...this.env, ...program.env })

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process'
 import type { Rights } from '../../permissions/rights.js'
+import { killGroup as signalGroup } from '../../platform/marked-processes.js'
 import type { Layout } from '../../platform/paths.js'
 import type { View } from './view.js'
 
@@ -45,7 +46,7 @@ export type Enclosed = {
 
 /** One operating system's way to hold a session's commands to a view of the files. */
 export type Enclosure = {
-  prepare(view: View, rights: Confined): Promise<void>
+  prepare(view: View): Promise<void>
   confine(program: Program, view: View, rights: Confined): Promise<Enclosed>
   /** Runs a program as the user would, but for the view's protections. */
   open(program: Program, view?: View): Promise<ChildProcess>
@@ -77,7 +78,7 @@ export function spawnProgram({ argv, cwd, env }: Program, extra: ('pipe' | Uint8
 }
 
 export function killGroup({ pid }: ChildProcess): void {
-  if (pid) attempt(() => process.kill(-pid, 'SIGKILL'))
+  if (pid) signalGroup(pid, 'SIGKILL')
 }
 
 /** For looking at files and processes that others may remove, replace or close to us at any moment. */

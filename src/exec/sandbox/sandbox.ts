@@ -43,7 +43,7 @@ export class Sandbox {
       const enclosure = await this.#proven()
       const findings = enclosure && (await this.#findings(rights))
       if (findings && rights.reach === 'confined' && !this.#closed) {
-        await enclosure.prepare(viewOf(rights, findings, this.#options.env, this.#options), rights)
+        await enclosure.prepare(viewOf(rights, findings, this.#options.env, this.#options))
       }
     }
     warm().catch(() => {})

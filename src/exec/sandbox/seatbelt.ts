@@ -4,9 +4,10 @@ import { type AddressInfo, createServer } from 'node:net'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { makePrivateFolder } from '../../platform/files.js'
-import { blockedConnection, commandLine, onlyShows, showsNetworkFailure } from './evidence.js'
+import { blockedConnection, showsNetworkFailure } from './blocked.js'
 import { realPath, withinAny } from './folders.js'
 import { TOOL_FOLDERS } from './installed.js'
+import { commandLine, onlyShows } from './line.js'
 import { withoutProxy } from './network.js'
 import {
   type Confined,
@@ -19,7 +20,7 @@ import {
 import type { FilteringProxy } from './proxy.js'
 import { readText, withoutCredentials } from './repository.js'
 import { seatbeltProfile } from './seatbelt-profile.js'
-import type { View } from './view.js'
+import { protectedPaths, type View } from './view.js'
 
 export const SANDBOX_EXEC = '/usr/bin/sandbox-exec'
 
@@ -65,7 +66,7 @@ export class Seatbelt implements Enclosure {
   }
 
   async open(program: Program, view?: View): Promise<ChildProcess> {
-    const guarded = view && view.hidden.length + view.readOnly.length + view.gitConfigs.length > 0
+    const guarded = view && protectedPaths(view).length > 0
     return this.#spawn(program, guarded ? seatbeltProfile(hidingTokens(view)) : undefined)
   }
 

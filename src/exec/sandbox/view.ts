@@ -118,6 +118,11 @@ export function viewOf(rights: Rights, findings: Finding[], env: Record<string, 
   }
 }
 
+/** All that has a mount or a rule of its own to keep a command from it. */
+export function protectedPaths(view: View): string[] {
+  return [...view.hidden, ...view.readOnly, ...view.gitConfigs]
+}
+
 function existing(paths: string[]): string[] {
   return [...new Set(paths.flatMap((path) => (existsSync(path) && realPath(path)) || []))]
 }
