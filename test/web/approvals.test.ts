@@ -29,7 +29,7 @@ browserTest('a new session: an edit is approved from its diff, a command is reje
       ...callTool('editor', { path: 'cart.js', old_text: 'item.price,', new_text: 'item.price * item.quantity,' }),
     },
     runCommands('touch unwanted.txt # \u202etxt'),
-    runCommands('node -e "console.log(6 * 7); process.exit(3)"'),
+    runCommands('mkdir out; node -e "console.log(6 * 7); process.exit(3)"'),
     { text: SUMMARY },
   )
   const box = await sandbox({ script, config: { mcpServers: { docs: STDIO_SERVER } } })

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { sandbox } from '../support/index.js'
@@ -12,6 +12,7 @@ import {
   promptField,
   send,
   sessionList,
+  statusIs,
   submit,
 } from './browser.js'
 import { exchange, storeSessions } from './stored-sessions.js'
@@ -113,6 +114,20 @@ browserTest('a session whose folder is gone moves here, once this project is tru
   await button(page, 'Continue in my project').click()
   await conversation(page).getByText('Hello from the model.').waitFor()
   expect((await box.api.listSessions({})).map(({ cwd }) => cwd)).toEqual([box.project, box.project])
+
+  // Also while Cline is running in the folder that goes.
+  const doomed = join(box.root, 'doomed')
+  mkdirSync(join(doomed, '.oo'), { recursive: true })
+  const { id } = await box.api.openSession({ cwd: doomed })
+  await box.api.sendPrompt({ session: id, text: 'Live one' })
+  await sessionList(page).getByText('Live one').click()
+  await page.getByRole('heading', { name: 'Live one' }).waitFor()
+  await statusIs(page, 'Ready')
+  rmSync(doomed, { recursive: true })
+  await submit(page, 'Still there?')
+  await button(page, 'Continue in my project').click()
+  await expect.poll(() => page.locator('.items > .markdown').count()).toBe(2)
+  expect(await box.api.getSession({ session: id })).toMatchObject({ cwd: box.project })
 })
 
 browserTest('the first run explains the set-up, offers a sign-in and runs the demo', async () => {

@@ -74,6 +74,16 @@ browserTest('a prompt runs in the folder, the mode and the model that the page s
     false,
   ])
 
+  // Another client loosens the session after the key was pressed, before this tab has heard of it.
+  const [{ id }] = await box.api.listSessions({})
+  const loosen = (route) =>
+    box.api.updateSession({ session: id, permissionMode: 'dontAsk' }).then(() => route.continue())
+  await other.route(`**/api/sessions/${id}`, loosen, { times: 1 })
+  await submit(other, 'And again')
+  await other.getByRole('alert').getByText('changed elsewhere, so nothing was sent').waitFor()
+  await button(other, 'Permission mode: Don’t ask').waitFor()
+  expect(box.model.requests.at(-1).raw).not.toContain('And again')
+
   // New session follows the session that is open, whatever folder this tab began in.
   await sessionList(page).getByText('Make it here').click()
   await conversation(page).waitFor()

@@ -79,7 +79,6 @@ browserTest('a question, a plan, the pickers and compaction', async () => {
   await button(page, 'SQLite').waitFor()
   await inspect(page, 'question')
   await button(page, 'SQLite').click()
-  await page.getByText('And which port?').first().waitFor()
   await button(page, '8080').waitFor()
   await submit(page, 'Any free one')
   const plan = page.getByRole('region', { name: 'Carry out this plan?' })

@@ -13,7 +13,7 @@ import { type Contents, type Draft, isBlank, textOf } from './draft.js'
 import { PromptField } from './prompt-field.js'
 import { Recovery } from './recovery.js'
 
-export type Prompt = { turnId: string; text: string; attachments?: Upload[] }
+export type Prompt = { turnId: string; text: string; typed: number; attachments?: Upload[] }
 /** `moveTo` is the folder that was chosen in place of one that is gone. */
 export type Sending = { queue?: boolean; moveTo?: string }
 /** What Enter does with the text. */
@@ -54,7 +54,10 @@ export function Composer(props: Props): ReactNode {
     const turnId = last.current?.contents === contents ? last.current.turnId : crypto.randomUUID()
     last.current = { turnId, contents, how }
     const attachments = files.length ? files.map(({ name, data }) => ({ name, data })) : undefined
-    const taken = await props.onSend({ turnId, text: textOf(contents), attachments }, how)
+    const taken = await props.onSend(
+      { turnId, text: textOf(contents), typed: text.trim() ? text.length : 0, attachments },
+      how,
+    )
     last.current = null
     draft.remove(taken === 'text only' ? { ...contents, files: [] } : contents)
     props.onSent()

@@ -101,7 +101,12 @@ export function Approval({ request, cwd, onAnswer }: Props): ReactNode {
         </div>
       )}
       {switches.length > 0 && <div className="row wrap switches">{buttons(switches)}</div>}
-      {sandboxRemedy && <Notice level="info" text={`${t.noSandbox} ${wordReason(sandboxRemedy)}`} />}
+      {sandboxRemedy && (
+        <Notice
+          level="info"
+          text={`${t.noSandbox} ${/^[a-z]/.test(sandboxRemedy) ? t.mendWith(sandboxRemedy) : wordReason(sandboxRemedy)}`}
+        />
+      )}
       <ProblemNotice problem={action.problem} />
     </AskCard>
   )

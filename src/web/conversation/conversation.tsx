@@ -51,6 +51,7 @@ export function Conversation({ session, transcript, match, sent, readEarlier }: 
 
   const draw = (item: Item): ReactNode => {
     if (item.kind === 'tool' && item.status === 'pending' && asked.has(item.callId)) return null
+    if (item.kind === 'tool' && item.name === 'ask_question' && item.status === 'running') return null
     const streaming = session.status === 'running' && item === items.at(-1)
     const view = <ItemView key={item.seq} item={item} cwd={session.cwd} streaming={streaming} />
     if (!match || item !== items[found]) return view

@@ -1,5 +1,6 @@
 import { Fragment, memo, type ReactNode } from 'react'
 import type { FileDiff } from '../../protocol/events.js'
+import { t } from '../text/language.js'
 import { Code } from './code.js'
 import { Folded } from './folded.js'
 import { type PatchLine, readPatch } from './patch.js'
@@ -27,7 +28,10 @@ export const Diff = memo(function Diff({ diff, label, limit = 24, annotate }: Pr
           <span className="number">{number}</span>
           <span className="sign">{SIGNS[kind]}</span>
           <code>
-            <Code text={text} language={kind !== 'gap' && index < COLOURED_LINES ? extension : ''} />
+            <Code
+              text={kind === 'gap' && text ? t.noNewline : text}
+              language={kind !== 'gap' && index < COLOURED_LINES ? extension : ''}
+            />
           </code>
         </div>
         {below}

@@ -26,8 +26,10 @@ type Props = { text: string; limit?: number; tail?: boolean }
 
 /** What a command printed, in its colours. */
 export const Output = memo(function Output({ text, limit = Number.POSITIVE_INFINITY, tail }: Props): ReactNode {
+  const lines = colouredLines(text)
+  const end = lines.findLastIndex((spans) => spans.length > 0) + 1
   return (
-    <Folded lines={colouredLines(text.trimEnd())} limit={limit} tail={tail}>
+    <Folded lines={lines.slice(0, end)} limit={limit} tail={tail}>
       {(shown) => (
         <pre className="output">
           {shown.map((spans, line) => [

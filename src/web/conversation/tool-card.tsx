@@ -1,4 +1,4 @@
-import { Ban, Check, ChevronRight, CircleSlash, Clock, X } from 'lucide-react'
+import { Ban, Check, ChevronRight, CircleSlash, Clock, MessageCircleQuestionMark, X } from 'lucide-react'
 import { type ReactNode, use, useState } from 'react'
 import type { ToolItem } from '../../protocol/transcript.js'
 import { sessionPath } from '../state/route.js'
@@ -31,7 +31,8 @@ function SubAgent({ name, childId }: { name: string; childId: string }): ReactNo
   return (
     <Link href={sessionPath(childId)} className="tool-row">
       <StatusMark status={child.status} />
-      <span className="verb clip">{name}</span> <span className="grow clip muted">{child.title}</span>
+      <span className="verb clip">{name}</span>{' '}
+      <span className="grow clip muted">{child.title !== name && child.title}</span>
       <ChevronRight className="chevron" />
     </Link>
   )
@@ -42,17 +43,22 @@ export function ToolCard({ item, cwd }: { item: ToolItem; cwd: string }): ReactN
   const revealed = use(Revealed)
   const [chosen, setChosen] = useState<boolean | undefined>(revealed || undefined)
   const rejected = status === 'rejected'
-  const open = chosen ?? (status === 'failed' || (!rejected && (kind === 'edit' || kind === 'execute')))
-  const [Icon, StatusIcon] = [TOOL_ICONS[kind], STATUS_ICONS[status]]
+  const open =
+    chosen ??
+    (status === 'failed' || (!rejected && (kind === 'edit' || kind === 'execute' || item.name === 'ask_question')))
+  const question = item.name === 'ask_question'
+  const [Icon, StatusIcon] = [question ? MessageCircleQuestionMark : TOOL_ICONS[kind], STATUS_ICONS[status]]
   const summary = subjects.map((subject) => (kind === 'execute' ? subject : relativeTo(cwd, subject))).join(', ')
   const saidInHeading = !diffs.length && subjects.length === 1 && /^.{1,200}$/.test(summary)
+  // The heading says that a person refused. Their own words, if any, follow a colon.
+  const why = rejected && reason && (by === 'user' ? /: (.*)/s.exec(reason)?.[1] : wordReason(reason))
   const needless = (rejected && reason) || (status === 'completed' && diffs.length > 0)
   const output = needless && !revealed ? '' : item.text
   return (
     <div className={`tool ${status}`}>
       <button type="button" className="tool-head" aria-expanded={open} onClick={() => setChosen(!open)}>
         <Icon />
-        <span className="verb clip">{kind === 'other' ? item.name : t.tools[kind]}</span>
+        <span className="verb clip">{kind === 'other' ? (t.ownTools[item.name] ?? item.name) : t.tools[kind]}</span>
         <code className={open && saidInHeading ? 'grow plain-text' : 'grow clip'}>
           <Code text={summary.slice(0, 200)} />
         </code>
@@ -65,10 +71,10 @@ export function ToolCard({ item, cwd }: { item: ToolItem; cwd: string }): ReactN
         </span>
         <ChevronRight className="chevron" />
       </button>
-      {rejected && reason && (
+      {why && (
         <p className="tool-row muted plain-text">
           <span>
-            <Sentence text={wordReason(reason)} />
+            <Sentence text={why} />
           </span>
         </p>
       )}

@@ -7,7 +7,7 @@ import { draftOf } from '../composer/draft.js'
 import { DiffCount, totalsOf } from '../conversation/diff.js'
 import type { Panel } from '../conversation/session-controls.js'
 import { api } from '../state/api.js'
-import { useAction, useLoaded } from '../state/requests.js'
+import { toast, useAction, useLoaded } from '../state/requests.js'
 import { isBusy } from '../state/session-list.js'
 import { baseName } from '../text/format.js'
 import { t } from '../text/language.js'
@@ -43,6 +43,7 @@ export function ReviewPanel({ session, transcript, turn, path, onShow, onClose }
 
   const restore = (work: () => Promise<Restored>, done: (files: number) => string, forced?: () => void): void => {
     setInsist(() => forced)
+    toast.set(null)
     void action.run(async () => {
       const restored = await work()
       announce(done(restored.files.length), restored)

@@ -5,11 +5,16 @@ import { api } from '../state/api.js'
 import { toast, useLoaded } from '../state/requests.js'
 import { t } from '../text/language.js'
 import { wordReason } from '../text/problems.js'
+import { withoutFlags } from '../text/server-words.js'
 import { Button } from '../ui/buttons.js'
 import { FormDialog } from '../ui/dialog.js'
 import { Notice, ProblemNotice } from '../ui/messages.js'
 import { ScrollRegion } from '../ui/scroll-region.js'
 import { Way } from './way.js'
+
+/** Without the terminal's flags, and without the validator's account of a wrong entry. */
+const wordLeft = (reason: string): string =>
+  wordReason(withoutFlags(reason.replace(/^(Its entry is wrong):.*/s, '$1.')))
 
 function Listing({ plan }: { plan: ConfigImport }): ReactNode {
   const rows = [
@@ -19,7 +24,7 @@ function Listing({ plan }: { plan: ConfigImport }): ReactNode {
       badge: t.setUpKinds[kind] ?? kind,
       look: 'idle',
     })),
-    ...plan.left.map(({ name, reason }) => ({ name, note: wordReason(reason), badge: t.leftOut, look: '' })),
+    ...plan.left.map(({ name, reason }) => ({ name, note: wordLeft(reason), badge: t.leftOut, look: '' })),
   ]
   return (
     <ScrollRegion className="listing" label={t.files}>
@@ -44,7 +49,7 @@ function MoveInDialog({ cwd, onDone, onClose }: { cwd: string; onDone: () => voi
   const bring = async (): Promise<void> => {
     const { brought, variables } = await api.importConfig({ cwd, from: 'cline', withCode })
     const text = [t.movedIn(brought.length), variables.length && t.exportThese(variables)].filter(Boolean).join('\n')
-    toast.set({ level: 'info', text })
+    toast.set({ level: variables.length ? 'warning' : 'info', text })
     onDone()
   }
   return (

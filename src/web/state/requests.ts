@@ -9,6 +9,14 @@ import { Store } from './store.js'
 export const toast = new Store<{ problem: Problem } | { level: 'info' | 'warning'; text: string } | null>(null)
 address.subscribe(() => toast.set(null))
 
+let fading: ReturnType<typeof setTimeout> | undefined
+toast.subscribe(() => {
+  clearTimeout(fading)
+  // Good news needs no answer.
+  if (toast.value && 'level' in toast.value && toast.value.level === 'info')
+    fading = setTimeout(() => toast.set(null), 8000)
+})
+
 const isOutage = (problem?: Problem | null): boolean =>
   /^(server_(lost|stopping)|unauthorized)$/.test(problem?.code ?? '')
 

@@ -8,7 +8,7 @@ export const serverEn: Glossary = {
   steps: {
     provider_auth: 'Export a working key in a terminal, run `oneworks web` there, then try again.',
     credential_missing: 'Export the key in a terminal, run `oneworks web` there, then try again.',
-    provider_rate_limited: 'Wait a little, then try again.',
+    context_overflow: 'Send /compact, or choose a model with a larger window.',
     folder_missing: 'Put the folder back, or continue in another.',
     session_not_found: 'Pick another from the list.',
     prompt_held: 'Run or withdraw it below.',

@@ -82,6 +82,8 @@ export const en = {
   image: 'Image',
   rejectedBy: { user: 'You rejected it', policy: 'Blocked', hook: 'Blocked by a hook', nobody: 'Nobody to ask' },
   tools: { read: 'Read', search: 'Search', fetch: 'Fetch', edit: 'Edit', execute: 'Run', think: 'Agent' },
+  ownTools: { ask_question: 'Question', jobs: 'Jobs', skills: 'Skill' } as Record<string, string>,
+  noNewline: 'No newline at the end of the file',
   toolStatus: {
     pending: 'Waiting',
     running: 'Running',
@@ -113,6 +115,7 @@ export const en = {
   remembers: 'The session or project remembers',
   rule: 'Rule to remember',
   noSandbox: 'Every command asks, because the sandbox does not work here.',
+  mendWith: (command: string) => `To mend it, run \`${command}\`.`,
   moreRequests: (count: number) => `${plural(count, 'more request')} after this one`,
   answeredElsewhere:
     'Your answer came too late and did not count: the request was answered elsewhere, or its turn ended. The conversation shows what happened.',
@@ -207,7 +210,7 @@ export const en = {
   moveInBody: (count: number) =>
     `Found ${plural(count, 'item')} among Cline’s rules, skills, workflows and MCP servers.`,
   moveInReview: 'See the list',
-  setUpKinds: {} as Record<string, string>,
+  setUpKinds: { server: 'MCP server' } as Record<string, string>,
   leftOut: 'left out',
   withCode: 'Also bring hooks and plugins, which run code',
   movedIn: (count: number) => `Brought in ${plural(count, 'item')}.`,

@@ -5,6 +5,10 @@ import { distinctNames } from './folder-names.js'
 import { translate, wordProblem } from './server-words.js'
 import { serverZh } from './zh-server.js'
 
+const SOURCES = readdirSync('src', { recursive: true, encoding: 'utf8' })
+  .filter((file) => /^(?!cli\/|web\/|client\/|library\/|acp\/|server\/).*(?<!\.test)\.ts$/.test(file))
+  .map((file) => readFileSync(`src/${file}`, 'utf8'))
+
 test('no wording names a flag or shows a validator’s text', () => {
   const hint = 'It is kept. Choose another model with --model.'
   const refused = { code: 'attachment_refused', message: 'This model takes no images.', hint }
@@ -28,10 +32,7 @@ test('a sentence is translated with its names, and only if all of the text is kn
 })
 
 test('every code that a session or an operation can give has Chinese words', () => {
-  const sources = readdirSync('src', { recursive: true, encoding: 'utf8' })
-    .filter((file) => /^(?!cli\/|web\/|client\/|library\/|acp\/|server\/).*(?<!\.test)\.ts$/.test(file))
-    .map((file) => readFileSync(`src/${file}`, 'utf8'))
-  const codes = sources.flatMap((source) =>
+  const codes = SOURCES.flatMap((source) =>
     [...source.matchAll(/(?:new OneworksError\(|notice\(\s*'\w+',|\bcode:)\s*'([a-z_]+)'/g)].map((match) => match[1]),
   )
   // These end the server before it has a page, or never reach a person as a message.
@@ -45,6 +46,17 @@ test('every code that a session or an operation can give has Chinese words', () 
     'changes',
   ]
   expect([...new Set(codes)].filter((code) => !serverZh.causes[code] && !unseen.includes(code))).toEqual([])
+})
+
+test('every translated sentence is one that the server still says', () => {
+  const source = SOURCES.join('\n')
+  const lost = serverZh.sentences.filter(([english]) => {
+    const words = english.match(/[A-Za-z']+/g)
+    const triples = words.slice(2).map((_, index) => words.slice(index, index + 3).join(' '))
+    // The server puts some sentences together from parts, so any three words in a row count.
+    return triples.length > 2 && !triples.some((triple) => source.includes(triple))
+  })
+  expect(lost).toEqual([])
 })
 
 test('folders get the shortest names that tell them apart', () => {

@@ -10,6 +10,19 @@ export const SENTENCES: [english: string, chinese: string][] = [
   ['The ask rule {1} covers {2}.', '询问规则 {1} 涵盖了 {2}。'],
   ['Plan mode makes no edits.', '规划模式不修改文件。'],
   ['Plan mode asks before anything that could make a change.', '在规划模式下，任何可能造成改动的操作都会先询问。'],
+  ['There was nobody to ask.', '当时无人可问。'],
+  ['It was not approved in time.', '未能及时获得批准。'],
+  ['It needs a secret or a protected file.', '它需要访问机密信息或受保护的文件。'],
+  ['The model asks to run it outside the sandbox.', '模型请求在沙箱之外运行它。'],
+  ['The sandbox kept the command from changing {1}.', '沙箱阻止了该命令修改 {1}。'],
+  ['The sandbox kept the command from reading {1}.', '沙箱阻止了该命令读取 {1}。'],
+  ['The sandbox kept the command from connecting to the network.', '沙箱阻止了该命令访问网络。'],
+  ['The sandbox kept the command from connecting to {1}.', '沙箱阻止了该命令连接 {1}。'],
+  [
+    'The sandbox kept the command from signalling process {1}, which runs outside it.',
+    '沙箱阻止了该命令向沙箱之外的进程 {1} 发送信号。',
+  ],
+  ['Run oneworks on Linux, in WSL 2 or on macOS.', '请在 Linux、WSL 2 或 macOS 上运行 oneworks。'],
   ['No rule allows {1}.', '没有规则允许 {1}。'],
   ['It edits {1}.', '它会修改 {1}。'],
   ['It writes to {1}.', '它会写入 {1}。'],
@@ -62,6 +75,18 @@ export const SENTENCES: [english: string, chinese: string][] = [
   ['The turn was cancelled.', '本轮已取消。'],
   ['The session was stopped.', '会话已停止。'],
   ['Forked from {1}.', '从 {1} 创建的分支。'],
+
+  ['Undid the changes to {1}.', '已撤销对 {1} 的更改。'],
+  ['Redid the changes to {1}.', '已恢复对 {1} 的更改。'],
+  ['Nothing was deleted.', '未删除任何内容。'],
+  ['Its worktree has changes that were not applied: {1}.', '其工作树中有尚未应用的更改：{1}。'],
+
+  // Why a part of Cline's set-up is not imported.
+  ['It is code that would run in every session, outside the sandbox.', '它是会在每个会话中、于沙箱之外运行的代码。'],
+  ['It has no counterpart here.', '这里没有与之对应的功能。'],
+  ['It is already there.', '已经存在。'],
+  ['Its entry is wrong.', '其配置项有误。'],
+  ['A different server of that name is in {1}.', '{1} 中已有另一个同名服务器。'],
 
   // What an undo or an apply leaves as it is.
   ['A command changed these ignored paths, which stay as they are: {1}.', '命令改动了以下被忽略的路径：{1}。'],

@@ -74,6 +74,7 @@ const MESSAGES: Record<string, [cause: string, step?: string]> = {
   provider_auth: ['提供商拒绝了密钥。', NEW_KEY],
   provider_rate_limited: ['提供商限制了请求频率。', AGAIN],
   provider_quota: ['提供商账户的额度已用完。', '请充值或更换密钥。'],
+  context_overflow: ['对话超出了模型的上下文窗口。', '请发送 /compact，或选择窗口更大的模型。'],
   provider_error: ['提供商返回了错误。'],
   provider_unreachable: ['无法连接到提供商。', '请检查接口地址、网络和代理。'],
   provider_redirect: ['提供商要求跳转到其他地址。', '请把接口地址改为最终地址。'],
