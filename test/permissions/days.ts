@@ -1,5 +1,6 @@
 // A day's work in three small projects, as a model would do it, to count the questions that it costs.
 import { execFileSync } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import type { PermissionMode } from '../../src/protocol/modes.js'
 import type { createSandbox } from '../support/sandbox.js'
@@ -9,6 +10,8 @@ type Box = Awaited<ReturnType<typeof createSandbox>>
 /** A string is a command. */
 type Step = string | { name: string; input: unknown }
 export type Day = { files: Record<string, string>; looking: Step[]; working: Step[] }
+
+const SCRATCH = `/tmp/log-${randomUUID()}.txt`
 
 const lines = (text: string) => text.trim().split(/\n\s*/)
 const replace = (path: string, old_text: string, new_text: string) => ({
@@ -68,7 +71,7 @@ const finishing = (source: string) => [
     git switch -q main
     git merge -q --no-ff -m 'Merge the fix' fix
     git tag v1.0.1
-    git log --graph --oneline --all > /tmp/history-of-the-day.txt; tail -3 /tmp/history-of-the-day.txt
+    git log --graph --oneline --all > ${SCRATCH} && tail -3 ${SCRATCH} && rm ${SCRATCH}
     test -z "$(git status --porcelain)"`),
 ]
 
