@@ -93,11 +93,11 @@ describe('secrets', () => {
   })
 })
 
-describe('the isolated home', () => {
-  it("commits as the user, finds their toolchains, hides their credentials, and keeps the agent's files", async () => {
+describe('an approved command', () => {
+  it('commits as the user, in their home, with their npm and git settings but not their credentials', async () => {
     const commands = [
       'git add -A && git commit -qm work',
-      'echo "rust=$RUSTUP_HOME"; npm config get cache; npm config get registry; cat $NPM_CONFIG_USERCONFIG; git config -l; ls -A ~',
+      'npm config get cache; npm config get registry; cat $NPM_CONFIG_USERCONFIG; git config -l',
       'echo kept > ~/note',
     ]
     const box = await sandbox({ script: steps(...commands.map((command) => runCommands(command))) })
@@ -107,7 +107,6 @@ describe('the isolated home', () => {
       '[user]\nname = "Test \\"User\\" 名"\nemail = test@example.com\n[credential]\nhelper = made-up-helper\n',
     )
     box.write(inHome('.npmrc'), 'registry=https://npm.example/\n//npm.example/:_authToken=made-up-npm-token\n')
-    for (const path of ['.rustup/settings.toml', '.npm/_cacache/x', '.ssh/id_made_up']) box.write(inHome(path), '')
     box.write('file.txt', 'x')
     const git = (...args: string[]) => execFileSync('git', args, { cwd: box.project, encoding: 'utf8', env: box.env })
     git('init', '-q')
@@ -115,16 +114,9 @@ describe('the isolated home', () => {
     await turn(box, ['--yolo', 'commit'])
     expect(git('log', '--format=%an <%ae>')).toBe('Test "User" 名 <test@example.com>\n')
     const tools = box.model.requests.at(-1)?.toolResults[1]
-    for (const expected of [`rust=${inHome('.rustup')}`, inHome('.npm'), 'https://npm.example/'])
-      expect(tools).toContain(expected)
-    expect(tools).not.toMatch(/made-up|\.ssh/)
-
-    box.model.script = steps(runCommands({ command: 'sh', args: ['-c', 'cat "$HOME/note" || echo absent'] }))
-    await box.run(['server', 'stop'])
-    await turn(box, ['--yolo', '--resume', 'read the note'])
-    expect(box.model.requests.at(-1)?.toolResults[0]).toContain('kept')
-    await turn(box, ['--yolo', 'read the note'])
-    expect(box.model.requests.at(-1)?.toolResults[0]).toContain('No such file')
+    for (const expected of [inHome('.npm'), 'https://npm.example/']) expect(tools).toContain(expected)
+    expect(tools).not.toContain('made-up')
+    expect(box.read(inHome('note'))).toBe('kept\n')
     expect(box.exists(inHome('.cline'))).toBe(false)
   })
 })

@@ -42,7 +42,8 @@ async function check(provider: ProviderName, model: string | undefined): Promise
       resumed.text.includes(first) && resumed.text.includes(second),
       `The model lost the thread: ${resumed.text}`,
     )
-    await ask('--resume', sessionId, '--effort', 'none', 'Say OK.')
+    await box.api.updateSession({ session: sessionId, effort: 'none' })
+    await ask('--resume', sessionId, 'Say OK.')
 
     const { context } = await box.api.getSession({ session: sessionId })
     const { cacheReadTokens, inputTokens } = resumed.usage

@@ -131,7 +131,7 @@ describe.each(FORMATS)('%s, with real Cline', (provider, model, searchTools, hig
 })
 
 describe('what Cline would change in a request', () => {
-  it("keeps git's state and old reads as they were, and its own service's search out", async () => {
+  it("keeps git's state and old reads as they were, and its own service's search out until it is allowed", async () => {
     const { mock, cline, read, play } = await start('cline', 'anthropic/claude-sonnet-5')
     const git = (...args) =>
       execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', ...args], {
@@ -154,6 +154,14 @@ describe('what Cline would change in a request', () => {
     expect(mock.requests[0].tools).not.toContain('web_search')
     expect([mock.requests.length, mock.rejections]).toEqual([20, []])
     expectOnlyAppended(mock.requests)
+
+    const search = { tools: [{ name: 'web_search', input: { query: 'news' } }] }
+    const { toolCalls } = await play('Search.', [search], { providerTools: { search: true, images: false } })
+    expect([mock.requests[20].tools.includes('web_search'), toolCalls, cline.proxy.attempts]).toEqual([
+      true,
+      ['web_search'],
+      [],
+    ])
   })
 })
 
