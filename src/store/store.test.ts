@@ -44,7 +44,7 @@ describe('the log', () => {
     expect([...log.read(id, 1)].slice(0, 450)).toMatchObject(pieces)
     expect([...log.readBackwards(id)].reverse()).toEqual([...log.read(id)])
     expect(log.openTurns()).toEqual([{ sessionId: id, id: 'v', seq: 455, status: 'queued' }])
-    expect(log.lastCompletedTurn(id)?.id).toBe('u')
+    expect(log.turn(id, 'u')?.status).toBe('completed')
     expect(sessions.get(id)).toMatchObject({ title: 'First prompt', usage: { inputTokens: 20, costUsd: null } })
     expect(statSync(path).mode & 0o777).toBe(0o600)
   })

@@ -20,6 +20,8 @@ import { BIN, CACHED_BINARIES, CLINE_VERSION } from './cline-cache.js'
 export const KEY = 'sk-made-up-0123456789abcdef'
 
 type Options = {
+  /** In place of a new scratch folder. */
+  root?: string
   script?: Script
   /** Merged into `adapters.cline` of the global config. */
   cline?: object
@@ -34,7 +36,7 @@ type RunOptions = { input?: string; env?: Record<string, string | undefined>; cw
  * Tests use `sandbox()` from ./index.js, which also closes it; benchmarks call this and `close()`.
  */
 export async function createSandbox(options: Options = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'ow-')))
+  const root = options.root ?? realpathSync(mkdtempSync(join(tmpdir(), 'ow-')))
   const [userHome, home, project] = ['user', 'oneworks', 'my project'].map((name) => join(root, name))
   for (const folder of [userHome, join(project, '.oo')]) mkdirSync(folder, { recursive: true })
   mkdirSync(join(home, 'oneworks-cline'), { recursive: true, mode: 0o700 })

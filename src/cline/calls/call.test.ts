@@ -1,6 +1,4 @@
-import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
-import { applyPatch } from 'diff'
 import { expect, test } from 'vitest'
 import { scratchFolder } from '../../../test/support/scratch-folder.js'
 import { describeCall } from './call.js'
@@ -37,25 +35,9 @@ test('a read also names the look-alike file that Cline would open', () => {
   expect(describeCall('1', 'read_files', 'a b', cwd).subjects).toEqual(['a b', join(cwd, 'a\u00a0b')])
 })
 
-const BEFORE = 'one\nsame\ntwo\nsame\nthree\n'
-test.each([
-  ['editor', { path: 'f', old_text: 'two', new_text: '$& 2' }, 'one\nsame\n$& 2\nsame\nthree\n'],
-  ['editor', { path: 'f', insert_line: '2', new_text: 'new' }, 'one\nnew\nsame\ntwo\nsame\nthree\n'],
-  ['apply_patch', '*** Update File: f\n@@ two\n-same\n+other\n three\n*** End Patch', 'one\nsame\ntwo\nother\nthree\n'],
-  ['apply_patch', '*** Add File: f\n+replaced', 'replaced'],
-  ['apply_patch', '*** Delete File: f', ''],
-])('the diff of %s with %j applies to the file on disk', (name, input, after) => {
-  const [diff] = describeCall('1', name, input, scratchFolder({ f: BEFORE.replaceAll('\n', '\r\n') })).diffs
-  expect(applyPatch(BEFORE, diff.patch)).toBe(after)
-})
-
-test('without a readable file, the diff comes from the input', () => {
-  const cwd = scratchFolder()
-  execFileSync('mkfifo', [join(cwd, 'pipe')])
-  const edit = { path: 'pipe', old_text: 'a', new_text: 'b' }
-  for (const folder of [cwd, undefined])
-    expect(describeCall('1', 'editor', edit, folder).diffs[0].patch).toBe('@@\n-a\n+b')
-  expect(describeCall('1', 'editor', { ...edit, path: 'new' }, cwd).diffs[0].patch).toBe('@@ -0,0 +1,1 @@\n+b')
+test('an edit is described from its input alone, so that judging it opens no file', () => {
+  const edit = { path: 'f', old_text: 'a', new_text: 'b' }
+  expect(describeCall('1', 'editor', edit, scratchFolder({ f: 'secret\na' })).diffs).toEqual([{ path: 'f', patch: '@@\n-a\n+b' }])
 })
 
 const image = { mediaType: 'image/png', data: 'AAAA' }
