@@ -5,12 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { findMarked, groupIsAlive, killGroup, killMarked } from '../platform/marked-processes.js'
 import type { Secrets } from '../platform/secrets.js'
 import { Output } from './output.js'
-import type { Blocked } from './sandbox/index.js'
+import type { Blocked, Started } from './sandbox/index.js'
 
-export type Started = {
-  child: ChildProcess
-  blocked(exitCode: number | null, outputTail: string): Promise<Blocked | undefined>
-}
 /** A shell that a signal ended has the exit code that another shell would report for it. */
 export type Exit = { code: number; blocked?: Blocked }
 
@@ -29,6 +25,8 @@ export class Command extends EventEmitter<{ output: [string]; overflow: [] }> {
   exit: Exit | undefined
   killed = false
   readonly #child: ChildProcess
+  readonly #killing = new AbortController()
+  #gone = false
 
   constructor(
     readonly line: string,
@@ -55,7 +53,10 @@ export class Command extends EventEmitter<{ output: [string]; overflow: [] }> {
       return this.exit
     })
     this.over = this.exited.then(async () => {
-      while (this.lingers) await sleep(this.killed ? 10 : POLL_MS, undefined, { ref: this.killed })
+      while (this.lingers)
+        await sleep(this.killed ? 10 : POLL_MS, undefined, {
+          signal: this.killed ? undefined : this.#killing.signal,
+        }).catch(() => {})
     })
     void closed.then(() => this.exited).then(() => this.output.close())
   }
@@ -69,16 +70,16 @@ export class Command extends EventEmitter<{ output: [string]; overflow: [] }> {
     this.#gone ||= this.pid === undefined || !groupIsAlive(this.pid)
     return !this.#gone
   }
-  #gone = false
 
   /** Ends it and all that it started. Unless `force`d, they get a moment to clean up. */
   async kill(force: boolean): Promise<void> {
     this.killed ||= this.lingers
+    this.#killing.abort()
     // Those that left the group are found while their parents still live.
     const strays = findMarked(this.marker)
     if (!force && this.lingers) {
       killGroup(this.pid as number, 'SIGTERM')
-      await Promise.race([this.exited, sleep(TERMINATE_GRACE_MS, undefined, { ref: false })])
+      for (const deadline = Date.now() + TERMINATE_GRACE_MS; this.lingers && Date.now() < deadline; ) await sleep(10)
     }
     if (this.lingers) killGroup(this.pid as number, 'SIGKILL')
     if (strays.length) await killMarked(this.marker)

@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process'
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Rights } from '../permissions/rights.js'
@@ -7,7 +6,7 @@ import { MARKER } from '../platform/marked-processes.js'
 import type { Reaper } from '../platform/reaper.js'
 import type { Secrets } from '../platform/secrets.js'
 import type { Job } from '../protocol/values.js'
-import { Command, type Started } from './command.js'
+import { Command } from './command.js'
 import type { Program, Sandbox } from './sandbox/index.js'
 
 export type ShellOptions = {
@@ -38,12 +37,17 @@ export class Shell {
     return [...this.#jobs.values()].map(({ job }) => job)
   }
 
-  /** Without `rights` there is no sandbox. */
-  async start(line: string, place: Pick<Program, 'cwd' | 'env'>, rights: Rights | null): Promise<Command> {
+  /** Gets the sandbox ready while the model thinks. */
+  prepare(rights: Rights): void {
+    this.options.sandbox.prepare(rights)
+  }
+
+  /** Without `rights`, nothing is kept from it. */
+  async start(line: string, place: Omit<Program, 'argv'>, rights: Rights | null): Promise<Command> {
     const { sandbox, reaper, secrets } = this.options
     const marker = `${this.options.marker}${++this.#commands}-`
-    const program = { argv: [BASH, '-c', line], cwd: place.cwd, env: { ...place.env, [MARKER]: marker } }
-    const command = new Command(line, rights ? await sandbox.start(program, rights) : bare(program), marker, secrets)
+    const program = { ...place, argv: [BASH, '-c', line], env: { ...place.env, [MARKER]: marker } }
+    const command = new Command(line, await sandbox.start(program, rights), marker, secrets)
     command.once('overflow', () => this.save(command))
     void command.exited.then(
       ({ blocked }) => blocked && rights?.reach === 'open' && this.blockedThoughAllowed.add(line),
@@ -114,10 +118,4 @@ export class Shell {
 /** An id comes from a model or a URL, so only a number names a folder. */
 export function outputFolderOf(outputFolder: string, id: string): string {
   return join(outputFolder, /^\d+$/.test(id) ? id : 'none')
-}
-
-/** A session of its own leaves it no terminal, so whatever asks for a password fails at once. */
-function bare({ argv: [program = '', ...args], cwd, env }: Program): Started {
-  const child = spawn(program, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true })
-  return { child, blocked: async () => undefined }
 }

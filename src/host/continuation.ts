@@ -7,6 +7,7 @@ import { memoryOf, sessionFolders } from '../sessions/belongings.js'
 import { cancelled } from '../sessions/endings.js'
 import type { NewEvent } from '../store/event-log.js'
 import type { SessionRecord } from '../store/session-index.js'
+import { inheritCheckpoints } from './checkpoints.js'
 import { type Context, requireNoTurn, withDescendants } from './context.js'
 
 /** Gives an imported session a private copy of Cline's data, so that the user's own store is never written to. */
@@ -32,7 +33,7 @@ export async function fork(
     memoryOf(context, source.id)
       .messages()
       .filter(({ ts }) => (ts ?? 0) < cutAt)
-  return store.db.transaction(() => {
+  const copy = store.db.transaction(() => {
     const { worktree, notes, rewoundTurns, context: contextUse } = source.facts
     const facts = { worktree, notes, rewoundTurns, context: contextUse, forkOf: source.id, ...fields.facts }
     const { id } = store.sessions.create({
@@ -47,6 +48,8 @@ export async function fork(
     remember(context, id, messages)
     return store.sessions.update(id, { updatedAt: new Date().toISOString() })
   })
+  await inheritCheckpoints(context, source, copy.id)
+  return copy
 }
 
 /** Takes a session back to just before a turn. Returns the fork that keeps what came after. */

@@ -6,8 +6,9 @@ import { OneworksError, systemCode } from '../protocol/errors.js'
 import { sessionFolders } from '../sessions/belongings.js'
 import { cancelled } from '../sessions/endings.js'
 import type { SessionRecord } from '../store/session-index.js'
-import { removeWorktree, unappliedWork } from '../workspace/index.js'
+import { removeWorktree } from '../workspace/index.js'
 import { type Context, resolveSession, withDescendants } from './context.js'
+import { unappliedWorkOf } from './worktrees.js'
 
 /** What programs put in a home by themselves, and can fetch or make again. */
 const CACHES =
@@ -43,7 +44,7 @@ export async function removeSession(context: Context, input: Input<'removeSessio
 
 async function requireNothingUnsaved(context: Context, session: SessionRecord): Promise<void> {
   const worktree = lastUseOfWorktree(context, session)
-  const unapplied = worktree ? await unappliedWork(worktree, context.env) : []
+  const unapplied = worktree ? await unappliedWorkOf(context, session, worktree) : []
   if (unapplied.length)
     throw unsaved(
       `Its worktree has changes that were not applied: ${named(unapplied)}.`,

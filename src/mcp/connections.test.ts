@@ -16,7 +16,14 @@ async function start(declared: Record<string, object>, options = {}) {
   const connections = new McpConnections(({ server, status, reason = '' }) =>
     Object.assign(statuses, { [server]: `${status} ${reason}`.trim() }),
   )
-  await connections.update({ servers, options, cwd, callerEnv: { SECRET }, childEnv: { [MARKER]: cwd } })
+  await connections.update({
+    servers,
+    options,
+    cwd,
+    callerEnv: { SECRET },
+    secrets: [SECRET],
+    childEnv: { [MARKER]: cwd },
+  })
   onTestFinished(() => connections.close())
   const connect = async (wanted: string) => {
     const offer = connections.offers.find(({ name }) => name === wanted)

@@ -6,7 +6,7 @@ import type { Env } from '../protocol/api.js'
 import type { EventOf } from '../protocol/events.js'
 import type { SessionOptions } from '../protocol/values.js'
 import type { Upstream } from './upstream.js'
-import { expandVariables, mcpVariables } from './variables.js'
+import { expandVariables } from './variables.js'
 
 export type McpOptions = {
   servers: Record<string, McpServer>
@@ -15,6 +15,8 @@ export type McpOptions = {
   callerEnv: Env
   /** What a stdio server starts with, before its own `env`. */
   childEnv: Record<string, string>
+  /** The secrets among the values that the servers are given. */
+  secrets: string[]
 }
 
 /** One of the user's servers, as it is offered to Cline. */
@@ -80,7 +82,7 @@ export class McpConnections {
 
   async #connect(name: string, server: McpServer, input: McpOptions): Promise<void> {
     const { connectUpstream } = await import('./upstream.js')
-    const secrets = new Secrets(mcpVariables(input.servers).flatMap((variable) => input.callerEnv[variable] ?? []))
+    const secrets = new Secrets(input.secrets)
     this.#statuses.delete(name)
     const upstream = connectUpstream(server, {
       ...input,

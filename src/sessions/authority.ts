@@ -1,4 +1,6 @@
 import { addProjectRules } from '../config/edit.js'
+import { configSources } from '../config/load.js'
+import { noteOwnWrite } from '../exec/sandbox/index.js'
 import { checkRemembered, type PolicyContext } from '../permissions/index.js'
 import { userHome } from '../platform/paths.js'
 import type { Answer, Request } from '../protocol/events.js'
@@ -108,6 +110,7 @@ export class Authority {
     if (scope !== 'once' && answer.rules) checkRemembered(rules)
     if (scope === 'session') sessions.update(id, { rules: { ...own, [list]: [...own[list], ...rules] } })
     if (scope === 'project' && rules.length) {
+      for (const { file } of configSources(cwd, this.submission.callerEnv)) noteOwnWrite(file)
       addProjectRules(cwd, this.submission.callerEnv, list, rules)
       for (const { id: other, turn } of this.session.neighbours.all) {
         if (!turn || sessions.find(other)?.project !== project) continue

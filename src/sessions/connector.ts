@@ -56,7 +56,6 @@ export class Connector {
     // Fresh-only plan mode could not ask before an MCP tool runs.
     if (!turn.parent) await resources.update(setup, !(freshOnly && mode === 'plan'), signal)
     if (freshOnly && resources.handles('PreToolUse')) throw cannot(freshOnly, 'let your PreToolUse hook block a tool')
-    if (freshOnly && authority.mode !== mode) throw cannot(freshOnly, 'change its mode')
     return new Connector(services, turn, setup, resources, binary, freshOnly)
   }
 
@@ -132,11 +131,13 @@ export class Connector {
     session.cline = cline
     if (freshOnly) {
       if (images?.files.length) throw cannot(freshOnly, 'send an image')
+      const { permissionMode } = turn.submission.options
       const fresh = await cline.openFresh(
         this.#opening(),
         sessionFolders(services.layout, session.id).home,
-        turn.authority.mode === 'plan',
+        permissionMode === 'plan',
       )
+      if (turn.authority.mode !== permissionMode) throw cannot(freshOnly, 'change its mode')
       services.store.sessions.update(session.id, { freshOnly })
       turn.record(
         notice(

@@ -10,6 +10,7 @@ import { imagesIn } from '../platform/attachments.js'
 import { OneworksError, toProblem } from '../protocol/errors.js'
 import type { Attachment } from '../protocol/events.js'
 import { approvesAll } from '../protocol/modes.js'
+import { notice } from '../protocol/notice.js'
 import type { Item } from '../protocol/transcript.js'
 import { addUsage } from '../protocol/usage.js'
 import type { Usage } from '../protocol/values.js'
@@ -26,6 +27,8 @@ import type { TurnTools } from './turn-tools.js'
 
 /** A turn that has gone on this long is plainly a long one. */
 const SPARE_AFTER_MS = { turnEnded: 150, turnBegan: 5000 }
+/** A quick answer is not slowed by work for commands that it will not run. */
+const SANDBOX_AFTER_MS = 200
 const GAVE_UP =
   'Cline does so after six failed tool rounds in a row, or five identical calls. Send another prompt to go on.'
 
@@ -34,7 +37,7 @@ export class Prompter {
   usage: Usage | null = null
   readonly compaction: Compaction
   readonly #memory: Memory
-  readonly #spare: NodeJS.Timeout
+  readonly #timers: NodeJS.Timeout[]
   /** The latest. */
   #exchange: Exchange | undefined
   #prompting = false
@@ -56,7 +59,7 @@ export class Prompter {
       ask: (text) => this.#askAside(text),
     })
     turn.authority.watchers.add(this.#recheck)
-    this.#spare = connector.keepSpare(SPARE_AFTER_MS.turnBegan)
+    this.#timers = [connector.keepSpare(SPARE_AFTER_MS.turnBegan)]
   }
 
   /** Whether the turn can be several prompts. */
@@ -81,6 +84,8 @@ export class Prompter {
     const briefing = { services, setup, turn, memory: this.#memory }
     let files = message.prompts.flatMap(({ attachments }) => imagesIn(attachments))
     let connection = await connector.connect({ turnId: message.prompts.at(-1)?.turnId ?? '', files })
+    if (this.canPause && !this.#exchange)
+      this.#timers.push(setTimeout(() => this.tools.prepareSandbox().catch(services.logFault), SANDBOX_AFTER_MS))
     for (let text = compose(message, briefing); ; connection = await connector.connect()) {
       if (this.canPause && (await compaction.makeRoomFor(text))) connection = await connector.connect()
       const sentAt = Date.now()
@@ -103,11 +108,11 @@ export class Prompter {
     if (this.#prompting) this.#exchange?.interrupt(force)
   }
 
-  async finish({ status }: Ending): Promise<void> {
+  async finish({ status, error }: Ending): Promise<void> {
     const { session, submission, authority } = this.turn
     const { sessions } = this.services.store
     authority.watchers.delete(this.#recheck)
-    clearTimeout(this.#spare)
+    for (const timer of this.#timers) clearTimeout(timer)
     if (session.cline?.connection) this.connector.keepSpare(SPARE_AFTER_MS.turnEnded)
     // A model that has worked stays the session's, whatever the config says later.
     const { options } = sessions.get(session.id)
@@ -117,6 +122,14 @@ export class Prompter {
     const answered = session.recorder.flush().items.some(({ kind }) => kind === 'assistant' || kind === 'tool')
     // Only the next load can take back images that the provider refused.
     const withImages = !answered && imagesIn(submission.attachments).length > 0
+    if (withImages && error?.code === 'provider_error')
+      this.turn.record(
+        notice(
+          'info',
+          'images_dropped',
+          'The images of this prompt are left out of later requests, in case they are what was refused.',
+        ),
+      )
     if (withImages || !session.cline?.connection?.pid) await session.closeCline(!session.cline?.connection)
   }
 

@@ -1,10 +1,12 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
+import { secretsAmong } from '../exec/environment.js'
 import { checkSandbox, Sandbox, type SandboxState } from '../exec/sandbox/index.js'
 import { Shell } from '../exec/shell.js'
 import { type HookEventName, type Hooks, startHooks } from '../hooks/bridge.js'
 import { pluginFile } from '../hooks/plugin-files.js'
 import { McpConnections } from '../mcp/connections.js'
+import { mcpVariables } from '../mcp/variables.js'
 import { abortable } from '../platform/abort.js'
 import { makePrivateFolder, remove } from '../platform/files.js'
 import { findMarked, killMarked, MARKER } from '../platform/marked-processes.js'
@@ -45,7 +47,9 @@ export class Resources {
     this.#marker = reaper.newMarker()
     // The next owner of the home finds the marker by this folder, should this one die without cleaning up.
     this.folder = makePrivateFolder(join(layout.launches, this.#marker))
-    const env = { ...scrubbed.env, [MARKER]: `${this.#marker}sandbox-` }
+    // A proxy's password is scrubbed, but the sandbox's own proxy cannot do without it.
+    const proxies = Object.entries(callerEnv).filter((entry): entry is [string, string] => /_proxy$/i.test(entry[0]))
+    const env = { ...scrubbed.env, ...Object.fromEntries(proxies), [MARKER]: `${this.#marker}sandbox-` }
     this.#sandbox = new Sandbox({
       folder: join(this.folder, 'sandbox'),
       agentHome: folders.home,
@@ -80,7 +84,14 @@ export class Resources {
     await this.#updateHooks(setup, signal)
     const options = withMcp ? session.options : { excludeMcpServers: Object.keys(settings.mcpServers) }
     const childEnv = { ...scrubbed.env, HOME: userHome(callerEnv), [MARKER]: `${this.#marker}mcp-` }
-    await this.mcp.update({ servers: settings.mcpServers, options, cwd: session.cwd, callerEnv, childEnv })
+    await this.mcp.update({
+      servers: settings.mcpServers,
+      options,
+      cwd: session.cwd,
+      callerEnv,
+      childEnv,
+      secrets: secretsAmong(mcpVariables(settings.mcpServers), callerEnv),
+    })
     this.sandboxState = settings.sandbox.enabled
       ? await abortable(checkSandbox(this.services.layout, callerEnv), signal)
       : undefined
@@ -108,6 +119,7 @@ export class Resources {
       this.shell.close(force).then(() => this.#sandbox.close()),
       this.#closeHooks(reason),
       this.mcp.close(),
+      this.checkpoints.rest(),
     ]
     await Promise.all(closing.map((work) => work.catch(this.services.logFault)))
     await killMarked(this.#marker)

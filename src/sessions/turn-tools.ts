@@ -1,5 +1,6 @@
-import { describeResult, type McpTarget, type PromptListener, type ToolReply } from '../cline/index.js'
+import { describeCall, describeResult, type McpTarget, type PromptListener, type ToolReply } from '../cline/index.js'
 import { commandEnvironment } from '../exec/toolchains.js'
+import { decide } from '../permissions/index.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { SessionEvent, ToolCall } from '../protocol/events.js'
 import { Approvals, type Verdict } from '../tools/approvals.js'
@@ -150,6 +151,13 @@ export class TurnTools implements Pick<PromptListener, 'announce' | 'approve' | 
   /** Waits for the calls that Cline stopped waiting for. */
   takeUntold(): Promise<string[]> {
     return Promise.all(this.#untold.splice(0))
+  }
+
+  /** A first look at a large tree takes a while, so it is taken while the model thinks. */
+  async prepareSandbox(): Promise<void> {
+    const { authority, resources } = this.options
+    const { rights } = await decide(describeCall('', 'run_commands', 'true'), authority.policy())
+    if (rights) resources.shell.prepare(rights)
   }
 
   announce(call: ToolCall): Promise<void> {

@@ -5,8 +5,9 @@ import { OneworksError } from '../protocol/errors.js'
 import type { SessionEvent } from '../protocol/events.js'
 import { notice } from '../protocol/notice.js'
 import { addUsage } from '../protocol/usage.js'
-import type { Problem, SessionStatus } from '../protocol/values.js'
+import type { Job, Problem, SessionStatus } from '../protocol/values.js'
 import type { Delegation } from '../tools/tool.js'
+import { prepareWorktree } from '../workspace/index.js'
 import { Authority } from './authority.js'
 import { noteForModel } from './belongings.js'
 import { CARRY_ON, type Message } from './briefing.js'
@@ -72,6 +73,7 @@ export class Turn {
   async run(): Promise<Ending> {
     const { submission, services, number } = this
     const { permissionMode } = submission.options
+    const endedJobs = this.session.resources?.shell.jobs.filter(({ status }) => status !== 'running') ?? []
     this.session.recorder.beginTurn()
     this.record({ type: 'turn.started', ...promptFields(submission, services.secrets), permissionMode, number })
     const ending = await this.#work().then(
@@ -81,7 +83,7 @@ export class Turn {
     this.#over.abort()
     await this.#prompter?.finish(ending).catch(services.logFault)
     await this.#tools?.idle
-    if (!this.parent) await this.#reportChanges().catch(services.logFault)
+    if (!this.parent) await this.#reportChanges(endedJobs).catch(services.logFault)
     return ending
   }
 
@@ -239,9 +241,11 @@ export class Turn {
 
   async #prepareWorktree(tools: TurnTools): Promise<void> {
     const { sessions } = this.services.store
-    const line = sessions.get(this.session.id).facts.pendingSetup
-    if (!line) return
-    const succeeded = await this.#runOwnCommand(tools, line, Number.MAX_SAFE_INTEGER)
+    const { pendingSetup: line, worktree } = sessions.get(this.session.id).facts
+    if (!line || !worktree) return
+    const succeeded = await prepareWorktree(worktree, this.submission.callerEnv, () =>
+      this.#runOwnCommand(tools, line, Number.MAX_SAFE_INTEGER),
+    )
     this.signal.throwIfAborted()
     sessions.addFacts(this.session.id, { pendingSetup: undefined })
     if (!succeeded)
@@ -261,12 +265,15 @@ export class Turn {
     return status === 'completed'
   }
 
-  async #reportChanges(): Promise<void> {
+  async #reportChanges(jobsEndedBefore: Job[]): Promise<void> {
     const { resources } = this.session
-    const files = (await resources?.checkpoints.changes(this.number)) ?? []
-    if (!resources || files.length === 0) return
-    for (const { command, status } of resources.shell.jobs)
-      if (status === 'running') resources.checkpoints.note(this.number, `The job \`${command}\` was still running.`)
-    this.record({ type: 'changes', turn: this.number, files })
+    if (!resources) return
+    for (const { command } of resources.shell.jobs.filter((job) => !jobsEndedBefore.includes(job)))
+      resources.checkpoints.note(
+        this.number,
+        `The job \`${command}\` ran in the background, and what it changed there stays.`,
+      )
+    const files = await resources.checkpoints.changes(this.number)
+    if (files.length) this.record({ type: 'changes', turn: this.number, files })
   }
 }

@@ -1,3 +1,4 @@
+import { noteOwnWrite } from '../exec/sandbox/index.js'
 import type { ToolCall } from '../protocol/events.js'
 import { applyEdit, type EditPlan, planEdit, sameChange } from './edits/index.js'
 import type { Action, HostTool } from './tool.js'
@@ -12,6 +13,7 @@ async function editAction(call: ToolCall, cwd: string, earlier?: EditPlan): Prom
     approvedAlready: earlier && String(earlier.paths) === String(plan.paths) && sameChange(earlier, plan),
     writes: () => ({ files: plan.paths }),
     async perform() {
+      for (const path of plan.paths) noteOwnWrite(path)
       if ((await applyEdit(plan)) === 'stale') return editAction(call, cwd, plan)
       return { status: 'completed', output: plan.summary, diffs: plan.diffs }
     },

@@ -84,7 +84,7 @@ async function run(call: ToolCall, context: ToolContext, rights: Rights | null):
   const outcomes = await Promise.allSettled(
     call.subjects.map(async (line) => {
       signal.throwIfAborted()
-      const command = await shell.start(line, { cwd, env }, rights)
+      const command = await shell.start(line, { cwd, env, background }, rights)
       const show = (text: string): void => live.add(line, text)
       command.on('output', show)
       await waitFor(command.exited, seconds * 1000, signal, context.impatient())

@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { join } from 'node:path'
 import { afterEach, expect, test } from 'vitest'
 import { openSession, playTurn } from '../../src/cline/contract/conversation.js'
 import { RIG_MODEL, type Rig } from '../../src/cline/contract/rig.js'
@@ -53,16 +53,19 @@ test('rules, skills, MCP servers and disabled tools take effect when written aft
   const { clineDir } = agent.launch
   writeIn(clineDir, 'rules/late.md', 'Always mention the curlew.')
   writeIn(clineDir, 'skills/late/SKILL.md', '---\nname: late\ndescription: A late skill\n---\nCount the avocets.')
-  const mcp = {
-    mcpServers: { late: { command: process.execPath, args: [resolve('test/permissions/mcp-server.mjs')] } },
-  }
-  agent.launch.fit({ home: join(rig.root, 'home'), disabledTools: ['editor'], mcp })
+  const tools = async () => [{ name: 'add', inputSchema: { type: 'object', properties: {} } }]
+  agent.launch.equip({
+    hostTools: [],
+    mcp: [{ name: 'late', tools }],
+    withheldTools: ['editor'],
+    providerSearch: false,
+  })
   const plan = approved(callTool('late__add', { a: 40, b: 2 }), callTool('skills', { skill: 'late' }))
-  const { requests, asked } = await playTurn(rig, await openSession(rig), plan)
+  const { requests, asked, performed } = await playTurn(rig, await openSession(rig), { ...plan, perform: () => '42' })
   expect(requests[0].raw).toContain('Always mention the curlew.')
   expect(requests[0].tools).toContain('spawn_agent')
   expect(requests[0].tools).not.toContain('editor')
-  expect(asked.map(({ name }) => name)).toEqual(['late__add', 'skills'])
+  expect([...performed, ...asked].map(({ name }) => name)).toEqual(['late__add', 'skills'])
   expect(requests[2].toolResults).toEqual([expect.stringContaining('42'), expect.stringContaining('avocets')])
 })
 
@@ -100,7 +103,7 @@ test('--json --yolo takes 2 MB from stdin, never asks, and prompts again until s
 test('--json --plan runs commands unasked, unless the tool is disabled', async () => {
   const ran = async (disabledTools: string[]) => {
     const launch = await rig.launch()
-    launch.fit({ home: join(rig.root, 'home'), disabledTools, mcp: {} })
+    launch.equip({ hostTools: [], mcp: [], withheldTools: disabledTools, providerSearch: false })
     const name = `planned-${disabledTools.length}`
     const replies = [runCommands(`sh -c 'echo text | tee ${name}'`)]
     await playTurn(rig, new FreshConnection(launch, 'openai-compatible', '--plan'), { replies })

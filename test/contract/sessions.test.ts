@@ -26,7 +26,7 @@ test('a cancelled turn keeps its prompt and loses its text; a load replays, and 
   await (await rig.running()).control('session/set_config_option', { sessionId, configId: 'model', value: 'any/id' })
   expect((await playTurn(rig, first, { replies: [{ text: 'Whole answer' }] })).requests[0].model).toBe('any/id')
   const cut = { prompt: 'Cut prompt', replies: [{ text: 'Half answer', hang: true }], onEvent: () => first.cancel() }
-  await expect(playTurn(rig, first, cut)).rejects.toThrow(/cancelled/)
+  expect((await playTurn(rig, first, cut)).end).toBe('gave-up')
   await first.close(false)
 
   const agent = await rig.running()

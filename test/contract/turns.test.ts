@@ -85,7 +85,7 @@ test('a cancel waits for the answer to an open permission request', async () => 
     order.push('answered')
     return false
   }
-  await playTurn(rig, session, { replies: [runCommands('true')], approve }).catch(() => order.push('ended'))
+  await playTurn(rig, session, { replies: [runCommands('true')], approve }).then(() => order.push('ended'))
   expect(order).toEqual(['answered', 'ended'])
 })
 
@@ -102,7 +102,9 @@ test('an image in a prompt is dropped; one opened with read_files reaches the mo
     { type: 'image', mimeType: 'image/png', data: PNG },
   ]
   rig.model.script = () => ({ text: 'Done.' })
-  await (await rig.running()).control('session/prompt', { sessionId: session.nativeSessionId, prompt })
+  const agent = await rig.running()
+  agent.launch.relay.serving = rig.relayed
+  await agent.control('session/prompt', { sessionId: session.nativeSessionId, prompt })
   expect(rig.model.requests.at(-1).raw.includes(PNG)).toBe(false)
   const path = writeIn(rig.project, 'dot.png', Buffer.from(PNG, 'base64'))
   const { requests } = await playTurn(rig, session, approved(callTool('read_files', { files: [{ path }] })))

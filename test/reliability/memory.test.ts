@@ -43,9 +43,20 @@ it('an image stays in memory only with its prompt', async () => {
   await box.run(['kill', session])
   expect(await imagesSentNext()).toBe(0)
 
+  await sendImage('sent again', () => ({ error: { status: 401, message: 'Who?' } }))
+  await expect.poll(() => statusOf(box, session)).toBe('dormant')
+  box.model.script = () => ({ text: 'Fine.' })
+  await box.api.retryTurn({ session })
+  await expect.poll(() => statusOf(box, session)).toBe('idle')
+  expect(lastRequest(box).split(PNG).length - 1).toBe(1)
+
   await sendImage('worked on', steps(runCommands('true'), { error: { status: 400, message: 'No.' } }))
   await expect.poll(async () => (await eventsOf(box, session, 'turn.ended')).at(-1).status).toBe('failed')
-  expect(await imagesSentNext()).toBe(1)
+  expect(await imagesSentNext()).toBe(2)
+
+  await sendImage('unauthorised', () => ({ error: { status: 401, message: 'Who?' } }))
+  await expect.poll(() => statusOf(box, session)).toBe('dormant')
+  expect(await imagesSentNext()).toBe(3)
 })
 
 it('rm also removes what was stored for a first turn that was killed', async () => {

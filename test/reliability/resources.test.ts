@@ -6,7 +6,7 @@ import { Database } from '../../src/platform/sqlite.js'
 import { BIN } from '../support/cline-cache.js'
 import { deferred } from '../support/deferred.js'
 import { runCommands, sandbox, steps } from '../support/index.js'
-import { eventsOf, filesContaining, inBackground, isAlive, statusOf, turn } from '../support/inspect.js'
+import { eventsOf, filesContaining, inBackground, statusOf, turn } from '../support/inspect.js'
 
 describe('one owner', () => {
   it('twenty racing commands start one server, and racing resumes one Cline', async () => {
@@ -45,14 +45,12 @@ describe('one owner', () => {
 })
 
 describe('bounded resources', () => {
-  it('an idle Cline closes with its jobs, and the session resumes unnoticed', async () => {
+  it('an idle Cline closes, and the session resumes unnoticed', async () => {
     const box = await sandbox({
       config: { sessions: { idleSeconds: 1 } },
-      script: steps(runCommands('sleep 300 >/dev/null 2>&1 & echo $! > pid')),
     })
     const { sessionId } = await turn(box, ['--yolo', 'before the pause'])
     await expect.poll(() => statusOf(box, sessionId)).toBe('dormant')
-    expect(isAlive(Number(box.read('pid')))).toBe(false)
     box.model.script = () => ({ text: 'Still here.' })
     expect(await box.run(['-p', '--resume', 'after it'])).toEqual({ code: 0, stdout: 'Still here.\n', stderr: '' })
     expect(box.model.requests.at(-1).raw).toContain('before the pause')

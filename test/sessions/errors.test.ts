@@ -30,13 +30,13 @@ describe('a turn that goes wrong', () => {
     expect(await turn(box, ['--resume', 'and again'])).toMatchObject({ code: 0, text: 'Back.' })
   })
 
-  it('says that it is rate limited while Cline retries', async () => {
+  it('says that it is rate limited while it retries', async () => {
     const limited = { error: { status: 429, message: 'Slow down.', headers: { 'retry-after-ms': '10' } } }
     const box = await sandbox({ script: () => (box.model.requests.length === 1 ? limited : { text: 'Through.' }) })
     expect(await turn(box, ['hello'])).toMatchObject({
       code: 0,
       text: 'Through.',
-      stderr: expect.stringMatching(/Rate limited.*retrying/),
+      stderr: expect.stringMatching(/Rate limited.*Retrying/),
     })
   })
 

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest'
 import { socketPath } from '../../src/platform/socket.js'
 import { BUILD_HEADER, ROUTES } from '../../src/protocol/routes.js'
 import { Transcript } from '../../src/protocol/transcript.js'
-import { KEY, sandbox } from '../support/index.js'
+import { KEY, runCommands, sandbox, steps } from '../support/index.js'
 import { inBackground, isAlive, statusOf, turn } from '../support/inspect.js'
 
 async function send(box, path, { body = undefined, ...options } = {}) {
@@ -77,13 +77,18 @@ describe('the HTTP API', () => {
     }
   })
 
-  it('steps aside for a newer build, but not in the middle of a turn', async () => {
-    const box = await sandbox({ script: () => ({ hang: true }) })
-    const session = await inBackground(box, 'work')
-    await expect.poll(() => statusOf(box, session)).toBe('running')
+  it('steps aside for a newer build, but not in the middle of a turn or of a job', async () => {
+    const box = await sandbox({ script: steps(runCommands('sleep 600 &'), { hang: true }) })
+    const session = await inBackground(box, '--yolo', 'work')
+    await expect.poll(() => box.model.requests).toHaveLength(2)
     const { pid } = await box.api.serverStatus({})
     const newer = { headers: { [BUILD_HEADER]: Number.MAX_SAFE_INTEGER } }
-    expect(await answer(box, '/api/sessions', newer)).toMatchObject({ error: { code: 'server_outdated' } })
+    expect(await answer(box, '/api/demo', { ...newer, method: 'POST' })).toMatchObject({
+      error: { code: 'server_outdated' },
+    })
+    await box.api.cancelTurn({ session })
+    await expect.poll(() => statusOf(box, session)).toBe('idle')
+    expect(await answer(box, '/api/sessions', newer)).toMatchObject({ status: 200, 0: { jobs: 1 } })
     await box.run(['stop', session])
     expect(await answer(box, '/api/sessions', newer)).toMatchObject({ status: 503 })
     await expect.poll(() => isAlive(pid)).toBe(false)

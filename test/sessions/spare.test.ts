@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { findMarked } from '../../src/platform/marked-processes.js'
 import { runCommands, sandbox, steps } from '../support/index.js'
 import { filesContaining, isAlive, turn } from '../support/inspect.js'
 
@@ -16,7 +17,7 @@ async function warm(box) {
 
 describe('the spare Cline process', () => {
   it('warms up unseen, is taken once by a new or a resumed session, and is replaced', async () => {
-    const box = await sandbox({ script: steps(runCommands('echo $ONEWORKS_PROCESS $HOME >> used')) })
+    const box = await sandbox()
     const log = join(box.root, 'ran')
     box.write(
       join(box.home, 'hook.mjs'),
@@ -40,19 +41,20 @@ describe('the spare Cline process', () => {
     const [first] = launches(box)
     const { sessionId, error } = await turn(box, ['--yolo', 'one'])
     expect(error).toBeNull()
+    const pidOf = async () => (await box.api.getSession({ session: sessionId })).pid
+    expect(findMarked(first)).toContain(await pidOf())
     await box.run(['stop', sessionId])
     await expect.poll(() => spares(box)).toBe(1)
     const [second] = launches(box)
     await turn(box, ['--yolo', '--resume', 'number two'])
-    const home = join(box.home, 'oneworks-cline', 'homes', sessionId)
-    expect(box.read('used')).toBe(`${first} ${home}\n${second} ${home}\n`)
+    expect(findMarked(second)).toContain(await pidOf())
     expect(box.model.requests.at(-1).raw).not.toContain('Warm up')
 
     await box.run(['server', 'stop'])
     expect(filesContaining(box.home, 'Warm up')).toEqual([])
   })
 
-  it('is dropped when config or trust changes, is not used with another environment, and expires', async () => {
+  it('is dropped when config or trust changes, gives commands their own environment, and expires', async () => {
     const box = await sandbox({ config: { sessions }, script: steps(runCommands('echo $FLAVOUR')) })
     await warm(box)
     box.configure({ cline: { model: 'changed' }, config: { sessions } })
@@ -72,11 +74,11 @@ describe('the spare Cline process', () => {
     const box = await sandbox({
       config: { sessions },
       env: { CI: 'true' },
-      script: steps(runCommands('echo $PPID $(ps -o ppid= -p $PPID) > pids')),
+      script: steps(runCommands('echo $PPID $(pgrep -P $PPID) > pids')),
     })
     expect(await turn(box, ['--yolo', 'go'])).toMatchObject({ code: 0 })
     const pids = box.read('pids').match(/\d+/g).map(Number)
-    expect([pids.length, pids.filter(isAlive), launches(box)]).toEqual([2, [], []])
+    expect([pids.length > 2, pids.filter(isAlive), launches(box)]).toEqual([true, [], []])
     expect(await turn(box, ['--yolo', '--resume', 'go on'])).toMatchObject({ code: 0 })
   })
 })

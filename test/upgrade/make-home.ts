@@ -43,7 +43,9 @@ await box.run(['history', 'import', '--all', '--all-projects'])
 const sessions = await Promise.all((await api.listSessions({})).map(({ id }) => box.json(['show', id, '--json'])))
 process.kill((await api.serverStatus({})).pid, 'SIGKILL')
 await sleep(2000)
-const wanted = filesUnder(box.root).filter((path) => !/\/(launches|\.cline|\.git)(\/|$)|(\.lock|-shm|\.oo\.config\.json)$/.test(path))
+const wanted = filesUnder(box.root).filter(
+  (path) => !/\/(launches|\.cline|\.git)(\/|$)|(\.lock|-shm|\.oo\.config\.json)$/.test(path),
+)
 const files = Object.fromEntries(wanted.map((path) => [relative(box.root, path), readFileSync(path, 'base64')]))
 writeFileSync(process.argv.at(-1), gzipSync(JSON.stringify({ root: box.root, sessions, files })))
 await box.close()

@@ -6,16 +6,22 @@ import { expect, test } from 'vitest'
 import { runCommands, sandbox } from '../support/index.js'
 import { eventsOf, turn } from '../support/inspect.js'
 
-const { root, sessions, files } = JSON.parse(gunzipSync(readFileSync('test/fixtures/homes/format-1.json.gz')).toString())
+const { root, sessions, files } = JSON.parse(
+  gunzipSync(readFileSync('test/fixtures/homes/format-1.json.gz')).toString(),
+)
 
 // A home is full of absolute paths and hashes of them, so it is unpacked where it was made.
 test.skipIf(realpathSync('/tmp') !== '/tmp')('a home of format 1 opens whole, and its sessions resume', async () => {
   rmSync(root, { recursive: true, force: true })
   const box = await sandbox({
     root,
-    script: ({ prompt, step }) => (step === 0 && prompt.includes('Touch') ? runCommands('touch forsession', 'touch forproject') : { text: 'Resumed.' }),
+    script: ({ prompt, step }) =>
+      step === 0 && prompt.includes('Touch')
+        ? runCommands('touch forsession', 'touch forproject')
+        : { text: 'Resumed.' },
   })
-  const git = (...args) => execFileSync('git', ['-c', 'user.name=n', '-c', 'user.email=n@example.com', ...args], { cwd: box.project })
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=n', '-c', 'user.email=n@example.com', ...args], { cwd: box.project })
   git('init', '-q')
   git('commit', '-q', '--allow-empty', '-m', 'Start')
   git('worktree', 'add', '-q', '../linked')
@@ -40,7 +46,9 @@ test.skipIf(realpathSync('/tmp') !== '/tmp')('a home of format 1 opens whole, an
   const live = sessions.find(({ session }) => session.title.includes('heron')).session
   expect((await resume(live.id)).raw).toMatch(/Remember the heron.*Heard heron/s)
   expect((await box.api.getSession({ session: live.id })).nativeSessionId).toBe(live.nativeSessionId)
-  expect((await resume('planning', 'Go on.', '--permission-mode', 'default')).raw).toMatch(/Plan the bridge.*Plan mode has ended/s)
+  expect((await resume('planning', 'Go on.', '--permission-mode', 'default')).raw).toMatch(
+    /Plan the bridge.*Plan mode has ended/s,
+  )
   expect((await resume('image')).raw).toContain('iVBORw0KGgo')
   expect((await resume('linked')).raw).toContain('Work in the worktree')
   await resume('rules', 'Touch both.')

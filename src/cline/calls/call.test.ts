@@ -37,7 +37,9 @@ test('a read also names the look-alike file that Cline would open', () => {
 
 test('an edit is described from its input alone, so that judging it opens no file', () => {
   const edit = { path: 'f', old_text: 'a', new_text: 'b' }
-  expect(describeCall('1', 'editor', edit, scratchFolder({ f: 'secret\na' })).diffs).toEqual([{ path: 'f', patch: '@@\n-a\n+b' }])
+  expect(describeCall('1', 'editor', edit, scratchFolder({ f: 'secret\na' })).diffs).toEqual([
+    { path: 'f', patch: '@@\n-a\n+b' },
+  ])
 })
 
 const image = { mediaType: 'image/png', data: 'AAAA' }

@@ -4,7 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { withDeadline } from '../../platform/abort.js'
 import { findMarked } from '../../platform/marked-processes.js'
 import { SCRIPTED_USAGE } from '../../scripted-model/script.js'
+import { hostTools as offerHostTools } from '../../tools/offers.js'
 import { handshakeProblem } from '../binary/gate.js'
+import { REPLACED_TOOLS } from '../launch/launch.js'
 import { SUBAGENT_TOOLS } from '../launch/settings-files.js'
 import { openSession, playTurn } from './conversation.js'
 import { RIG_KEY, RIG_MODEL, type Rig } from './rig.js'
@@ -80,6 +82,22 @@ export const CHECKS = {
     await playTurn(rig, session, { replies, approve: () => true })
     must(written().length === 2, 'An approved edit and an approved command did not both run.')
     return 'An edit and a command run when approved, and not when rejected.'
+  },
+
+  async hostTools(rig) {
+    const agent = await rig.running()
+    const hostTools = offerHostTools({ provider: undefined, model: RIG_MODEL, questions: false, agents: undefined })
+    agent.launch.equip({ hostTools, mcp: [], withheldTools: [], providerSearch: false })
+    const session = await openSession(rig)
+    const replies = [{ tools: writing(rig, 'hosted-edit', 'hosted-command') }]
+    const first = await playTurn(rig, session, { replies, perform: () => 'The host did it.', pause: true })
+    const own = first.requests[0]?.tools.filter((name) => REPLACED_TOOLS.includes(name)) ?? []
+    must(!own.length, `It still offers its own ${own.join(', ')}.`)
+    must(first.performed.length === 2, "The model's calls did not reach the host's tools.")
+    const { requests } = await playTurn(rig, session)
+    must(requests[0]?.raw.includes('The host did it.'), 'It forgot a round of tools after which its prompt was ended.')
+    await rig.reset()
+    return "It offers the host's tools in place of its own, and keeps their results when a prompt ends early."
   },
 
   async cancel(rig) {

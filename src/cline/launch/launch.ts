@@ -42,7 +42,7 @@ export type Tools = {
 }
 
 const HOST_SERVER = 'oneworks'
-const REPLACED_TOOLS = ['run_commands', 'editor', 'apply_patch', 'ask_question', ...SUBAGENT_TOOLS]
+export const REPLACED_TOOLS = ['run_commands', 'editor', 'apply_patch', 'ask_question', ...SUBAGENT_TOOLS]
 /** Cline loads rules from below these. */
 const OTHER_HOME = /^OneDrive/i
 

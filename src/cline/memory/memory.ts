@@ -56,7 +56,7 @@ export class Memory {
    * finds in a session that it loads.
    */
   prepareLoad(images?: { turnId: string; files: Attachment[] }): string | null {
-    this.#dropRefusedImages()
+    this.#dropStrandedImages()
     const id = this.#idToLoad()
     const earlier = images?.files.length ? this.messages() : []
     if (!images?.files.length || (id && earlier.length === 0)) return id
@@ -109,16 +109,20 @@ export class Memory {
     return null
   }
 
-  #dropRefusedImages(): void {
+  /** The images of an unanswered prompt go if they may be why, or if Cline was killed before it had stored the prompt. */
+  #dropStrandedImages(): void {
     const { events } = this.#sinceLastCompleted()
-    const refused = new Set(
+    const unanswered = new Map(
       events.flatMap((event) =>
-        event.type === 'turn.ended' && REFUSALS.includes(event.error?.code ?? '') ? IMAGES_OF + event.turnId : [],
+        event.type === 'turn.ended' ? [[IMAGES_OF + event.turnId, event.error?.code ?? '']] : [],
       ),
     )
-    for (const item of itemsWorthKeeping(events)) if (item.kind === 'user') refused.delete(IMAGES_OF + item.turnId)
-    const messages = refused.size ? this.messages() : []
-    const rest = messages.filter(({ id }) => !refused.has(id ?? ''))
+    for (const item of itemsWorthKeeping(events)) if (item.kind === 'user') unanswered.delete(IMAGES_OF + item.turnId)
+    const messages = unanswered.size ? this.messages() : []
+    const rest = messages.filter(({ id }, index) => {
+      const cause = unanswered.get(id ?? '')
+      return cause === undefined || (!REFUSALS.includes(cause) && index < messages.length - 1)
+    })
     if (rest.length < messages.length) this.replace(rest)
   }
 
