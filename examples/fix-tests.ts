@@ -7,6 +7,7 @@ import { type Answer, createHost, OneworksError, type Request } from 'oneworks-c
 /** `acceptEdits` lets edits inside the project through. Of all else, only the tests may run. */
 function decide(request: Request): Answer {
   if (request.kind === 'sign-in') throw new Error('Run `oneworks init` first.')
+  if (request.kind === 'question') return { text: 'Nobody is here to ask. Decide for yourself.' }
   const { kind, subjects } = request.call
   const runsTests = kind === 'execute' && subjects.length > 0 && subjects.every((command) => command === 'npm test')
   return { decision: runsTests ? 'allow' : 'deny' }

@@ -3,7 +3,7 @@ import type { Effort, PermissionMode } from '../protocol/modes.js'
 /** The flags of `oneworks [prompt]`. */
 export type RunFlags = {
   print?: true
-  outputFormat: 'text' | 'json' | 'stream-json'
+  outputFormat: OutputFormat
   inputFormat: 'text' | 'stream-json'
   resume?: string | true
   fork?: string | true
@@ -23,8 +23,15 @@ export type RunFlags = {
   excludeMcpServer?: string[]
   maxRequests?: number
   timeout?: number
+  worktree?: true
+  cwd?: string
+  addDir?: string[]
+  allow?: string[]
+  deny?: string[]
 }
 
+export type OutputFormat = 'text' | 'json' | 'stream-json'
+export type ModeFlags = Pick<RunFlags, 'permissionMode' | 'yolo'>
 export type JsonFlag = { json?: true }
 export type ScopeFlags = JsonFlag & { allProjects?: true; limit?: number }
 export type HistoryFlags = ScopeFlags & { source?: string; all?: true }

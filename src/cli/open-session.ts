@@ -3,7 +3,7 @@ import type { Api, Input } from '../protocol/api.js'
 import { systemCode } from '../protocol/errors.js'
 import type { Session } from '../protocol/values.js'
 import { versionIn } from './adapter-name.js'
-import type { RunFlags } from './flags.js'
+import type { ModeFlags, RunFlags } from './flags.js'
 import { canAsk } from './output.js'
 
 /**
@@ -24,6 +24,12 @@ export async function openSession(
     model: flags.model,
     permissionMode: modeIn(flags),
     modePerTurn: flags.print,
+    scripted: flags.print,
+    effort: flags.effort,
+    worktree: flags.worktree,
+    addDirs: flags.addDir,
+    allow: flags.allow,
+    deny: flags.deny,
     systemPrompt: flags.systemPrompt,
     clineVersion: flags.adapter === undefined ? undefined : versionIn(flags.adapter),
     includeSkills: flags.includeSkill,
@@ -41,7 +47,7 @@ export async function openSession(
   }
 }
 
-export function modeIn({ yolo, permissionMode }: RunFlags): RunFlags['permissionMode'] {
+export function modeIn({ yolo, permissionMode }: ModeFlags): RunFlags['permissionMode'] {
   return yolo ? 'bypassPermissions' : permissionMode
 }
 
@@ -60,10 +66,11 @@ async function mend(api: Api, input: Input<'openSession'>, error: unknown): Prom
 }
 
 /** A resumed session runs in its own folder, so that is the one to trust. */
-async function folderOf(api: Api, { cwd, resume, fork, moveHere }: Input<'openSession'>): Promise<string> {
+async function folderOf(api: Api, input: Input<'openSession'>): Promise<string> {
+  const { cwd, resume, fork, moveHere, scripted } = input
   const session = resume ?? fork
   if (session === undefined || moveHere) return cwd
-  const earlier =
-    session === true ? (await api.listSessions({ cwd, limit: 1 }))[0] : await api.getSession({ session, cwd })
-  return earlier?.cwd ?? cwd
+  if (session !== true) return (await api.getSession({ session, cwd })).cwd
+  const used = (await api.listSessions({ cwd })).filter(({ title, parentId }) => title && !parentId)
+  return (used.find((earlier) => scripted || !earlier.scripted) ?? used[0])?.cwd ?? cwd
 }

@@ -30,3 +30,13 @@ export function printProblem({ message, hint }: Problem): void {
 export function canAsk(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY)
 }
+
+/** Rows of one line each, with every column but the last padded to its widest cell. */
+export function printTable(rows: string[][]): void {
+  const cells = rows.map((row) => row.map((cell) => harmless(cell).replace(/\s+/g, ' ')))
+  const widths = (cells[0] ?? []).map((_, column) =>
+    cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  )
+  const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')
+  process.stdout.write(`${cells.map((row) => line(row).trimEnd()).join('\n')}\n`)
+}

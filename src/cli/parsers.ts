@@ -40,3 +40,4 @@ export function sessionName(text: string): string {
 }
 
 export const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text]
+export const collectValues = (text: string, earlier?: string[]): string[] => collect(value(text), earlier)

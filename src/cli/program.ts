@@ -1,8 +1,8 @@
 import { Argument, Command, Option } from 'commander'
 import { SIGN_IN_METHODS } from '../config/settings.js'
 import { VERSION } from '../platform/installation.js'
-import { PERMISSION_MODES } from '../protocol/modes.js'
-import { collect, count, port, reference, seconds, sessionName, value } from './parsers.js'
+import { EFFORTS, PERMISSION_MODES } from '../protocol/modes.js'
+import { collect, collectValues, count, port, reference, seconds, sessionName, value } from './parsers.js'
 
 /** Each command's code loads only when it runs. */
 function lazy<M, K extends keyof M>(load: () => Promise<M>, name: K): (...args: unknown[]) => Promise<void> {
@@ -19,7 +19,28 @@ function command(parent: Command, usage: string, description: string, example: s
 
 const JSON_FLAG = ['--json', 'print JSON'] as const
 const ALL_PROJECTS = ['--all-projects', 'not only the current project'] as const
+const TURN = ['--turn <n>', 'which turn, counting from 1', count] as const
 const LIMIT = ['--limit <n>', 'at most this many', count] as const
+
+const outputFormat = (description: string): Option =>
+  choice('--output-format <format>', description, ['text', 'json', 'stream-json']).default('text')
+
+function onSession(program: Command, name: string, description: string, example = `${name} 3f9a`): Command {
+  const about = 'an id, a unique prefix of one, or a name'
+  return command(program, name, description, example).argument('<session>', about, reference)
+}
+
+function withMode(parent: Command): Command {
+  return parent
+    .addOption(choice('--permission-mode <mode>', 'what runs without asking', PERMISSION_MODES))
+    .addOption(new Option('--yolo', 'approve whatever no rule denies').conflicts('permissionMode'))
+}
+
+function withModel(parent: Command): Command {
+  return parent
+    .option('-m, --model <id>', "a model id of the provider's", value)
+    .addOption(choice('--effort <effort>', "how much the model reasons (default: the provider's)", EFFORTS))
+}
 
 /** Without `subcommands`, every word is part of the prompt, even `list`. */
 export function createProgram(subcommands = true): Command {
@@ -29,6 +50,8 @@ export function createProgram(subcommands = true): Command {
   if (!subcommands) return program
   program.helpCommand(true)
   defineSessions(program)
+  defineTurns(program)
+  defineChanges(program)
   defineHistory(program)
   defineSetUp(program)
   defineCline(program)
@@ -41,16 +64,19 @@ function defineRun(program: Command): void {
     .description('Run the Cline coding agent in persistent, isolated sessions.')
     .argument('[prompt...]', 'what to ask; without --print, it opens a chat')
     .option('-p, --print', 'run one turn and exit; piped stdin is the prompt, or is appended to it')
-    .addOption(choice('--output-format <format>', 'with --print', ['text', 'json', 'stream-json']).default('text'))
+    .addOption(outputFormat('with --print'))
     .addOption(choice('--input-format <format>', 'with --print', ['text', 'stream-json']).default('text'))
     .option('--resume [session]', "continue a session; alone, the project's latest", reference)
     .addOption(new Option('--fork [session]', 'continue a copy of a session').argParser(reference).conflicts('resume'))
     .option('--here', 'continue in this folder a session whose own folder is gone')
     .option('--name <name>', 'name the session', sessionName)
     .option('--background', 'start the turn, print the session id and return')
-    .addOption(choice('--permission-mode <mode>', 'what runs without asking', PERMISSION_MODES))
-    .addOption(new Option('--yolo', 'approve whatever no rule denies').conflicts('permissionMode'))
-    .option('--model <id>', "a model id of the provider's", value)
+    .option('--cwd <dir>', 'run as if started in this folder', value)
+    .addOption(new Option('--worktree', 'work on a branch and in a checkout of its own').conflicts('resume'))
+  withModel(withMode(program))
+    .option('--allow <rule>', 'allow this without asking, such as "Bash(npm test:*)" (repeatable)', collectValues)
+    .option('--deny <rule>', 'refuse this in every mode, such as "Edit(docs/**)" (repeatable)', collectValues)
+    .option('--add-dir <dir>', 'count this folder as part of the workspace (repeatable)', collectValues)
     .option('--system-prompt <text>', "added to Cline's own")
     .option('--attach <file>', 'send a text file or an image with the prompt (repeatable)', collect)
     .option('-A, --adapter <cline[@version]>', 'the managed Cline version')
@@ -69,17 +95,11 @@ function defineSessions(program: Command): void {
   command(program, 'list', 'list sessions, newest first', 'list --running')
     .alias('ls')
     .option(...ALL_PROJECTS)
-    .option('--running', 'only sessions with a live Cline process or a waiting turn')
+    .option('--running', 'only sessions in which a turn or a job is running')
     .option(...LIMIT)
     .option(...JSON_FLAG)
     .action(lazy(() => import('./commands/list.js'), 'list'))
-  const onSession = (name: string, description: string, example = `${name} 3f9a`): Command =>
-    command(program, name, description, example).argument(
-      '<session>',
-      'an id, a unique prefix of one, or a name',
-      reference,
-    )
-  onSession('show', 'print a transcript', 'show 3f9a --format markdown > session.md')
+  onSession(program, 'show', 'print a transcript', 'show 3f9a --format markdown > session.md')
     .addOption(choice('--format <format>', 'how to print it', ['text', 'markdown', 'html', 'json']).default('text'))
     .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
     .action(lazy(() => import('./commands/show.js'), 'show'))
@@ -88,9 +108,53 @@ function defineSessions(program: Command): void {
     .option(...LIMIT)
     .option(...JSON_FLAG)
     .action(lazy(() => import('./commands/search.js'), 'search'))
-  onSession('stop', "cancel the turn and end the session's processes").action(lazy(sessions, 'stop'))
-  onSession('kill', "end the session's processes at once").action(lazy(sessions, 'kill'))
-  onSession('rm', 'delete a session and its data').action(lazy(sessions, 'remove'))
+  onSession(program, 'stop', "cancel the turn and end the session's processes").action(lazy(sessions, 'stop'))
+  onSession(program, 'kill', "end the session's processes at once").action(lazy(sessions, 'kill'))
+  onSession(program, 'rm', 'delete a session and its data')
+    .option('--force', "even if it holds the only copy of someone's work")
+    .action(lazy(sessions, 'remove'))
+}
+
+function defineTurns(program: Command): void {
+  const handlers = () => import('./commands/turns.js')
+  onSession(program, 'wait', 'follow the running turn, or report the last one, as --print would')
+    .addOption(outputFormat('how to print it'))
+    .option('--timeout <seconds>', 'stop waiting after this long; the turn runs on', seconds)
+    .action(lazy(handlers, 'wait'))
+  withMode(onSession(program, 'retry', 'send the last prompt again, after its turn failed'))
+    .addOption(outputFormat('how to print it'))
+    .option('--timeout <seconds>', 'end the turn after this long', seconds)
+    .action(lazy(handlers, 'retry'))
+  onSession(program, 'compact', 'shorten what the model remembers', 'compact 3f9a --focus "the failing tests"')
+    .option('--focus <text>', 'what the summary should keep', value)
+    .addOption(outputFormat('how to print it'))
+    .action(lazy(handlers, 'compact'))
+  onSession(program, 'jobs', 'list the commands that a session runs in the background', 'jobs 3f9a --logs 1')
+    .option('--logs <job>', "print a job's output", value)
+    .addOption(new Option('--kill <job>', 'end a job').argParser(value).conflicts('logs'))
+    .option(...JSON_FLAG)
+    .action(lazy(() => import('./commands/jobs.js'), 'jobs'))
+}
+
+function defineChanges(program: Command): void {
+  const define = (name: 'diff' | 'undo' | 'redo' | 'rewind' | 'apply', description: string): Command =>
+    onSession(program, name, description)
+      .option(...JSON_FLAG)
+      .action(lazy(() => import('./commands/changes.js'), name))
+  const force = ['--force', 'even over later changes to the same lines; redo brings those back'] as const
+  define('diff', 'print what the last turn that changed files changed')
+    .option(...TURN)
+    .addOption(new Option('--all', 'the whole session').conflicts('turn'))
+  define('undo', "take back a turn's changes to files")
+    .option(...TURN)
+    .option('--file <path>', 'only this file, as diff names it (repeatable)', collectValues)
+    .option(...force)
+  define('redo', 'take back the last undo')
+  define('rewind', 'go back to just before a prompt, by default the last, and print it')
+    .option(...TURN)
+    .addOption(choice('--only <part>', 'leave the other part as it is', ['files', 'conversation']))
+    .option(...force)
+  define('apply', "bring a worktree's changes into the checkout that it came from")
 }
 
 function defineHistory(program: Command): void {
@@ -156,6 +220,9 @@ function defineCline(program: Command): void {
   forCline('verify', 'test a Cline binary offline, and accept it if it passes').action(
     lazy(() => import('./commands/verify.js'), 'verify'),
   )
+  command(program, 'models', "list the provider's models", 'models --json')
+    .option(...JSON_FLAG)
+    .action(lazy(() => import('./commands/models.js'), 'models'))
   const handlers = () => import('./commands/auth.js')
   const auth = command(program, 'auth', "manage Cline's sign-in", 'auth login')
   command(auth, 'login', 'sign in', 'auth login openai-codex')
@@ -173,6 +240,9 @@ function defineServer(program: Command): void {
     .option('--no-open', 'only print the address')
     .option(...JSON_FLAG)
     .action(lazy(() => import('./commands/web.js'), 'web'))
+  withModel(withMode(command(program, 'acp', 'serve the Agent Client Protocol on stdio, for an editor', 'acp')))
+    .option('--init', 'run `oneworks init` instead; an editor adds this to sign in')
+    .action(lazy(() => import('./commands/acp.js'), 'acp'))
   const handlers = () => import('./commands/server.js')
   const server = command(program, 'server', 'the background server that owns the sessions', 'server status')
   command(server, 'status', 'say whether it runs', 'server status --json')

@@ -11,12 +11,17 @@ const KNOWN_ELSEWHERE = new Map([
   ['version', '--version'],
 ])
 
+/** No other command takes two more words, so `compare these files` is a prompt and no mistyped `compact`. */
+const TAKE_MORE_WORDS = ['search', 'history', 'config', 'adapter', 'auth', 'mcp']
+
 /** A mistyped command must not become a prompt, which would cost money and could change files. */
 export function refuseTypo(word: string, commands: string[], rest: string[]): void {
   const letters = (text: string): string => [...text].sort().join('')
   const typed = word.toLowerCase()
   const alone = rest.every((arg) => arg.startsWith('-'))
+  const sentence = rest.length > 1 && rest.slice(0, 2).every((arg) => !arg.startsWith('-'))
   const similar = commands.find((name) => {
+    if (sentence && !TAKE_MORE_WORDS.includes(name)) return false
     const edits = distance(typed, name)
     return edits <= (name.length > 6 ? 2 : name.length > 2 ? 1 : 0) || (edits === 2 && letters(typed) === letters(name))
   })

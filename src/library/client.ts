@@ -2,10 +2,11 @@ import { resolve } from 'node:path'
 import type { HostApi, Input } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { HistoryList, ImportResult, SearchHit } from '../protocol/history.js'
-import type { Session as SessionInfo, SessionOptions } from '../protocol/values.js'
+import type { ConfigImport, Model, Session as SessionInfo } from '../protocol/values.js'
 import { Session } from './session.js'
+import { refuseUnknown, validated } from './validation.js'
 
-export type OpenOptions = SessionOptions & { name?: string; cwd?: string }
+export type OpenOptions = Partial<Omit<Input<'openSession'>, 'resume' | 'fork' | 'modePerTurn' | 'id'>>
 export type Scope = { allProjects?: boolean; limit?: number }
 export type HistoryOptions<N extends 'listHistory' | 'importHistory'> = Omit<Input<N>, 'cwd'>
 
@@ -20,7 +21,7 @@ export class Oneworks {
 
   /** Made by `connect` and `createHost`. */
   constructor(api: HostApi, cwd: string, release: () => Promise<void>) {
-    this.api = refuseAfter(this.#closed.signal, api)
+    this.api = refuseAfter(() => this.#released !== undefined, validated(api))
     this.#cwd = resolve(cwd)
     this.#release = release
   }
@@ -40,12 +41,29 @@ export class Oneworks {
   }
 
   /** Newest first. */
-  async list({ allProjects, ...filter }: Scope & { running?: boolean } = {}): Promise<SessionInfo[]> {
+  async list(options: Scope & { running?: boolean; scripted?: boolean } = {}): Promise<SessionInfo[]> {
+    refuseUnknown(options, ['allProjects', 'limit', 'running', 'scripted'])
+    const { allProjects, ...filter } = options
     return this.api.listSessions({ ...filter, cwd: allProjects ? undefined : this.#cwd })
   }
 
-  async search(text: string, { allProjects, limit }: Scope = {}): Promise<SearchHit[]> {
-    return this.api.search({ text, limit, cwd: allProjects ? undefined : this.#cwd })
+  async search(text: string, options: Scope = {}): Promise<SearchHit[]> {
+    refuseUnknown(options, ['allProjects', 'limit'])
+    return this.api.search({ text, limit: options.limit, cwd: options.allProjects ? undefined : this.#cwd })
+  }
+
+  /** The models of the project's provider. Empty where it lists none. */
+  async models(): Promise<Model[]> {
+    return this.api.listModels({ cwd: this.#cwd })
+  }
+
+  /** Brings in the set-up of `'cline'`, or the MCP servers and permission rules in a file. */
+  async importConfig(from: string, options: Omit<Input<'importConfig'>, 'cwd' | 'from'> = {}): Promise<ConfigImport> {
+    return this.api.importConfig({
+      ...options,
+      cwd: this.#cwd,
+      from: from === 'cline' ? from : resolve(this.#cwd, from),
+    })
   }
 
   /** Previews the sessions in Cline's own history. */
@@ -63,6 +81,7 @@ export class Oneworks {
 
   /** Cancels the turns that this client started and ends its streams, so that the process can exit. */
   close(): Promise<void> {
+    // The cancels that this sets off are the last calls to get through.
     this.#closed.abort()
     this.#released ??= this.#release()
     return this.#released
@@ -77,17 +96,19 @@ export class Oneworks {
   }
 
   async #open(input: Partial<Input<'openSession'>>): Promise<Session> {
-    const { id } = await this.api.openSession({ ...input, cwd: resolve(this.#cwd, input.cwd ?? '') })
+    const cwd = resolve(this.#cwd, input.cwd ?? '')
+    const addDirs = Array.isArray(input.addDirs) ? input.addDirs.map((path) => resolve(cwd, path)) : input.addDirs
+    const { id } = await this.api.openSession({ ...input, scripted: input.scripted ?? true, cwd, addDirs })
     return new Session(id, this.api, this.#closed.signal)
   }
 }
 
 /** A call after `close` would otherwise start the server again, or reach a closed database. */
-function refuseAfter(closed: AbortSignal, api: HostApi): HostApi {
+function refuseAfter(isClosed: () => boolean, api: HostApi): HostApi {
   const guarded = Object.entries<(...args: never[]) => unknown>(api).map(([name, operation]) => [
     name,
     (...args: never[]) => {
-      if (closed.aborted) throw closedError()
+      if (isClosed()) throw closedError()
       return operation(...args)
     },
   ])

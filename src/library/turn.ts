@@ -1,49 +1,72 @@
-import { randomUUID } from 'node:crypto'
 import { EventEmitter, once } from 'node:events'
+import { attendTurn, type Responder, type TurnSource, unsentTurn } from '../client/turn.js'
 import type { HostApi } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
-import type { Answer, EventOf, Request, StoredEvent } from '../protocol/events.js'
-import { Transcript } from '../protocol/transcript.js'
+import type { Answer, Request, StoredEvent } from '../protocol/events.js'
 import type { TurnResult } from '../protocol/values.js'
 
 /** `signal` aborts when the request closes: someone else answered, or the turn ended. */
 export type RequestHandler = (request: Request, signal: AbortSignal) => Answer | Promise<Answer>
 
-export type PromptOptions = {
+export type TurnOptions = {
   /**
-   * Who answers approvals and the sign-in choice. Omitted: nobody, so what needs approval is rejected and the turn
-   * runs on. `'wait'`: the turn waits for `session.answer`, the terminal chat or the page.
+   * Who answers approvals, questions and the sign-in choice. Omitted: nobody, so what needs approval is rejected and
+   * the turn runs on. `'wait'`: the turn waits for `session.answer`, the terminal chat or the page.
    */
   onRequest?: RequestHandler | 'wait'
   /** Cancels the turn, which then ends with the status `cancelled`. */
   signal?: AbortSignal
+  /** Whether the model may ask questions. Omitted: it may if there is an `onRequest`. */
+  questions?: boolean
+  timeoutSeconds?: number
+}
+
+export type PromptOptions = TurnOptions & {
   /** Text files and images. */
   attachments?: { name: string; data: Uint8Array }[]
-  timeoutSeconds?: number
+  /** During a turn, reach the model at the next tool boundary. The two turns then end together. */
+  steer?: boolean
 }
 
 /**
  * A turn runs from the moment it is made, read or not. Await it for the result, which also tells of a turn that failed.
  * Iterate it for its events, from the first; leaving the loop does not cancel it. Both throw if the prompt is refused,
- * the connection is lost or `onRequest` throws.
+ * the connection is lost or `onRequest` throws on an approval.
  */
 export type Turn = Promise<TurnResult> & AsyncIterable<StoredEvent>
 
+/** The session that a turn is in, and what aborts when its client closes. */
+export type Place = { api: HostApi; session: string; closed: AbortSignal }
+
+/** `begin` sends or finds the turn. With `watching`, it is someone else's, and nothing here cancels it. */
 export function startTurn(
-  api: HostApi,
-  session: string,
-  text: string,
-  options: PromptOptions,
-  closed: AbortSignal,
+  { api, session, closed }: Place,
+  { onRequest, signal }: TurnOptions,
+  begin: () => TurnSource | Promise<TurnSource>,
+  watching = false,
 ): Turn {
   const events: StoredEvent[] = []
   const progress = new EventEmitter().setMaxListeners(0)
   let ended = false
-  const record = (event: StoredEvent): void => {
-    events.push(event)
-    progress.emit('change')
+
+  async function run(): Promise<TurnResult> {
+    if (onRequest && onRequest !== 'wait' && typeof onRequest !== 'function')
+      throw new OneworksError('usage', "onRequest must be a function, or 'wait'.")
+    if (signal?.aborted) return unsentTurn(session)
+    const over = signal ? AbortSignal.any([signal, closed]) : closed
+    const { result, failure } = await attendTurn(api, await begin(), {
+      ...(watching ? { leave: over } : { cancel: over, leave: closed }),
+      respond: typeof onRequest === 'function' ? responderFor(onRequest) : undefined,
+      onEvent(event) {
+        events.push(event)
+        progress.emit('change')
+      },
+    })
+    if (failure !== undefined) throw failure
+    return result
   }
-  const result = runTurn(api, session, text, options, closed, record).finally(() => {
+
+  const result = run().finally(() => {
     ended = true
     progress.emit('change')
   })
@@ -60,60 +83,20 @@ export function startTurn(
   })
 }
 
-async function runTurn(
-  api: HostApi,
-  session: string,
-  text: string,
-  { onRequest, signal, attachments, timeoutSeconds }: PromptOptions,
-  closed: AbortSignal,
-  record: (event: StoredEvent) => void,
-): Promise<TurnResult> {
-  const turnId = randomUUID()
-  const transcript = new Transcript()
-  const requests = new Map<string, AbortController>()
-  // Dropping the stream cancels the turn, so that it is never left waiting for an answer that will not come.
-  const failure = new AbortController()
-  const fail = (error: unknown): void => failure.abort(error)
-  const cancel = (): void => void api.cancelTurn({ session, turnId }).catch(fail)
-
-  async function answer({ requestId, request }: EventOf<'request.opened'>, handler: RequestHandler): Promise<void> {
-    const open = new AbortController()
-    requests.set(requestId, open)
+/** A handler may know only approvals. Whatever it then does with a question leaves it unanswered, and the turn runs on. */
+function responderFor(handler: RequestHandler): Responder {
+  return async (request, closed) => {
+    if (request.kind !== 'question') {
+      const answer = await handler(request, closed)
+      if (answer) return answer
+      throw new OneworksError('usage', 'onRequest returned no answer.', "Return one, such as { decision: 'deny' }.")
+    }
     try {
-      const answer = await handler(request, open.signal)
-      if (!open.signal.aborted) await api.answerRequest({ session, requestId, answer })
-    } catch (error) {
-      if (!open.signal.aborted && !(error instanceof OneworksError && error.code === 'request_closed')) fail(error)
+      const answer = await handler(request, closed)
+      if ('text' in answer) return answer
+    } catch {
+      // The decision below says that there is no answer.
     }
+    return { decision: 'deny' }
   }
-
-  const uploads = attachments?.map(({ name, data }) => ({ name, data: Buffer.from(data).toString('base64') }))
-  const input = { session, turnId, text, attachments: uploads, timeoutSeconds, unattended: !onRequest }
-  try {
-    let accepted = false
-    for await (const event of signal?.aborted ? [] : api.runTurn(input, AbortSignal.any([closed, failure.signal]))) {
-      // The server cannot cancel a turn that it has not heard of yet.
-      if (!accepted) signal?.aborted ? cancel() : signal?.addEventListener('abort', cancel)
-      accepted = true
-      transcript.apply(event)
-      record(event)
-      if (event.type === 'request.opened' && typeof onRequest === 'function') void answer(event, onRequest)
-      if (event.type === 'request.closed') requests.get(event.requestId)?.abort()
-      if (event.type === 'turn.ended' && event.turnId === turnId) {
-        return {
-          sessionId: session,
-          status: event.status,
-          text: transcript.reply,
-          usage: event.usage,
-          error: event.error,
-        }
-      }
-    }
-  } finally {
-    signal?.removeEventListener('abort', cancel)
-    for (const open of requests.values()) open.abort()
-  }
-  failure.signal.throwIfAborted()
-  const error = { code: 'cancelled', message: 'The turn was cancelled.' }
-  return { sessionId: session, status: 'cancelled', text: transcript.reply, usage: null, error }
 }

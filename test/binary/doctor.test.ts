@@ -32,7 +32,7 @@ test('a sound set-up passes, shows no key, and is left exactly as it was', async
   const before = files()
   const { code, stdout } = await box.run(['doctor'])
   expect(code).toBe(0)
-  expect(stdout.match(/^ok +\w+/gm)).toHaveLength(8)
+  expect(stdout.match(/^ok +\w+/gm)).toHaveLength(/^ok +sandbox/m.test(stdout) ? 9 : 8)
   expect(stdout).toMatch(/passes the gate[\s\S]*OPENAI_API_KEY[\s\S]*Not running[\s\S]*is sound/)
   expect(stdout).not.toContain(KEY)
   expect(files()).toEqual(before)
@@ -106,4 +106,12 @@ test('a binary that is killed, fresh-only or absent is explained', async () => {
 test('an old Node fails', () => {
   const statuses = ['18.20.4', '20.9.0', '20.19.0', '24.1.0'].map((version) => checkNode(version).status)
   expect(statuses).toEqual(['failed', 'failed', 'ok', 'ok'])
+})
+
+test.runIf(process.platform === 'linux')('a missing sandbox is a warning, with the line that mends it', async () => {
+  const { box } = await withScript()
+  const found = await doctor(box, { env: { PATH: box.root } })
+  expect(found.sandbox).toMatch(/^warning: .*commands ask\. .*bubblewrap/)
+  box.configure({ config: { sandbox: { enabled: false } } })
+  expect((await doctor(box)).sandbox).toMatch(/^skipped: sandbox\.enabled is false/)
 })

@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { connect, createHost } from '../../src/library/index.js'
-import { runCommands, sandbox } from '../support/index.js'
+import { deferred } from '../support/deferred.js'
+import { callTool, runCommands, sandbox, steps, writeFile } from '../support/index.js'
 
 const script = ({ prompt, step }) => {
   if (prompt.includes('hang')) return { text: 'Thinking', hang: true }
@@ -78,6 +79,81 @@ describe.each([
     expect((await session.prompt('Still there?')).status).toBe('completed')
     const made = ['unattended', 'allowed', 'denied', 'waited', 'overtaken', 'broken'].filter(box.exists)
     expect(made).toEqual(['allowed', 'waited'])
+  })
+
+  test('a wrong value or an unknown option is refused, and nothing starts', async () => {
+    const { box, oneworks } = await start()
+    const refused = (work, words) =>
+      expect(work).rejects.toMatchObject({ code: 'usage', message: expect.stringMatching(words) })
+    await refused(oneworks.create({ permissionMode: 'readonly' }), /permissionMode.*plan/)
+    await refused(oneworks.create({ permisionMode: 'plan' }), /"permisionMode".*nearest.*"permissionMode"/)
+    await refused(oneworks.list({ allProject: true }), /"allProjects"/)
+    await refused((async () => open({ home: box.home, cdw: '.' }))(), /"cwd"/)
+    expect(await oneworks.list()).toEqual([])
+    const session = await oneworks.create({ permissionMode: 'plan', name: undefined })
+    await refused(session.update({ permissionMode: 'readonly' }), /permissionMode/)
+    await refused(session.prompt('Hello', { timeout: 5 }), /"timeoutSeconds"|"timeout"/)
+    await refused(session.prompt('Hello', { timeoutSeconds: -1 }), /timeoutSeconds/)
+    await refused(session.prompt('Hello', { onRequest: 'allow' }), /onRequest/)
+    await refused(session.remove({ forse: true }), /"force"/)
+    await refused(session.answer('one', { decision: 'yes' }), /answer/)
+    expect([(await session.info()).permissionMode, box.model.requests]).toEqual(['plan', []])
+  })
+
+  test('plans, questions, steering, jobs, changes and retries have their methods', async () => {
+    const { box, oneworks } = await start()
+    const session = await oneworks.create({ permissionMode: 'plan' })
+    box.model.script = steps(callTool('ask_question', { question: 'Which?', options: ['Red', 'Blue'] }))
+    for (const [onRequest, heard] of [
+      [({ options }) => ({ text: options[1] }), 'Blue'],
+      [() => ({ decision: 'allow' }), 'not answered'],
+      [({ call }) => ({ decision: call.kind === 'edit' ? 'allow' : 'deny' }), 'not answered'],
+    ]) {
+      expect((await session.prompt('Plan it', { onRequest })).status).toBe('completed')
+      expect(box.model.requests.at(-1).toolResults[0]).toContain(heard)
+    }
+
+    box.model.script = steps(writeFile('plan.txt', 'done\n'), runCommands('touch unasked'))
+    expect((await session.approvePlan('acceptEdits')).error).toMatchObject({ code: 'approval_required' })
+    expect((await session.diff()).files).toMatchObject([{ path: 'plan.txt', status: 'added' }])
+    expect([(await session.undo()).files, box.exists('plan.txt')]).toEqual([['plan.txt'], false])
+    expect([(await session.redo()).files, box.exists('plan.txt')]).toEqual([['plan.txt'], true])
+
+    const gate = deferred<void>()
+    box.model.script = ({ prompt }) =>
+      gate.promise.then(() => (prompt.endsWith('STOP') ? { text: 'Stopped.' } : writeFile('late.txt', 'x')))
+    const requests = box.model.requests.length
+    const first = session.prompt('Write')
+    await expect.poll(() => box.model.requests.length).toBe(requests + 1)
+    const [steering, watching] = [session.prompt('STOP', { steer: true }), session.wait()]
+    await Promise.all([until(steering, 'turn.queued'), until(watching, 'turn.started')])
+    gate.resolve()
+    expect(await Promise.all([first, steering, watching])).toMatchObject(
+      Array(3).fill({ status: 'completed', text: 'Stopped.' }),
+    )
+    expect(box.exists('late.txt')).toBe(false)
+
+    box.model.script = () => ({ error: { status: 400, message: 'No such thing.' } })
+    expect((await session.prompt('Serve')).status).toBe('failed')
+    box.model.script = steps(callTool('run_commands', { commands: ['touch up; echo up; sleep 600'], background: true }))
+    const retried = session.retry({ onRequest: () => ({ decision: 'allow' }) })
+    expect((await retried).text).toBe('Done.')
+    const [{ id }] = await session.jobs()
+    await expect.poll(async () => (await session.readJob(id)).text).toBe('up\n')
+    expect((await session.killJob(id)).status).toBe('killed')
+    const { turnId } = await until(retried, 'turn.started')
+    expect(await session.rewind(turnId, { what: 'conversation' })).toMatchObject({
+      text: 'Serve',
+      forkId: expect.any(String),
+    })
+    box.model.script = () => ({ text: 'A summary of the work.' })
+    expect((await session.compact({ focus: 'the plan' })).status).toBe('completed')
+
+    box.write('servers.json', JSON.stringify({ mcpServers: { docs: { command: 'node' } } }))
+    expect((await oneworks.importConfig('servers.json', { dryRun: true })).brought).toMatchObject([{ name: 'docs' }])
+    expect(await oneworks.models()).toBeInstanceOf(Array)
+    await expect(session.apply()).rejects.toThrow(/worktree/)
+    await session.remove({ force: true })
   })
 
   test('a signal cancels its own turn, whenever it aborts, and closing cancels the rest', async () => {

@@ -31,6 +31,13 @@ it.each([
   [['-p', '--model', '--yolo', 'hello'], /--model.*value before it is missing/],
   [['-p', '--timeout', '1e12', 'hello'], /--timeout.*at most/],
   [['-p', '--resume', 'continue'], /"continue" was read as the session.*before --resume/],
+  [['-p', '--cwd', 'nowhere', 'hello'], /nowhere does not exist.*after --cwd/s],
+  [['-p', '--add-dir', '/dev/null', 'hello'], /is not a folder.*after --add-dir/s],
+  [['-p', '--effort', 'max', 'hello'], /none, low, medium, high/],
+  [['-p', '--deny', '--yolo', 'hello'], /--deny.*value before it is missing/],
+  [['-p', '--worktree', '--resume', 'one', 'hello'], /--worktree.*--resume/],
+  [['diff', 'one', '--all', '--turn', '2'], /--all.*--turn/],
+  [['udno', 'one'], /oneworks undo/],
   [['web', '--port', '99999'], /--port.*65535/],
   [['search', ''], /no text to search for/],
 ])('%j says what to do, and starts nothing', async (args, words) => {
@@ -58,10 +65,12 @@ it('does not take a prompt beside piped text for a session silently, nor the oth
   expect(await box.run(['-p', '--resume', 'Review this'], piped)).toEqual(refused(/put it before --resume/))
   expect(await box.run(['-p', 'Review this', '--resume'], piped)).toMatchObject({ code: 0, stderr: '' })
   expect(await box.run(['status', 'of', 'the', 'build', '--resume'])).toMatchObject({ code: 0 })
+  expect(await box.run(['compare', 'these', 'files', '--resume'])).toMatchObject({ code: 0 })
   expect(box.model.requests.map(({ prompt }) => prompt)).toEqual([
     'hello',
     'Review this\n\na diff',
     'status of the build',
+    'compare these files',
   ])
 })
 

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import { createProgram } from '../../src/cli/program.js'
-import { runCommands, sandbox } from '../support/index.js'
+import { deferred } from '../support/deferred.js'
+import { callTool, runCommands, sandbox, steps } from '../support/index.js'
 import { eventsOf, inBackground, statusOf } from '../support/inspect.js'
 
 function converse(box) {
@@ -44,6 +45,48 @@ describe('--input-format stream-json', () => {
     send({ type: 'stop' })
     expect((await done).code).toBe(130)
     expect(await statusOf(box, sessionId)).toBe('dormant')
+  })
+
+  it('answers a question, gives a reason, and steers', async () => {
+    const ask = callTool('ask_question', { question: 'Which?', options: ['Red', 'Blue'] })
+    const box = await sandbox({ script: steps(ask, ask, runCommands('touch denied')) })
+    const { send, nth, done, child, output } = converse(box)
+    send({ type: 'message', content: 'Ask me' })
+    expect((await nth('request.opened', 1)).request).toEqual({
+      kind: 'question',
+      question: 'Which?',
+      options: ['Red', 'Blue'],
+    })
+    send({ type: 'submit_input', data: 'Green' })
+    await nth('request.opened', 2)
+    send({ type: 'submit_input', data: 'allow_once' })
+    await nth('request.opened', 3)
+    send({ type: 'submit_input', data: 'deny_once', reason: 'Use the Makefile' })
+    await nth('result', 1)
+    expect(box.model.requests.at(-1).toolResults).toEqual(
+      ['Green', 'not answered', 'Use the Makefile'].map((words) => expect.stringContaining(words)),
+    )
+
+    const gate = deferred<void>()
+    box.model.script = async ({ prompt, step }) => {
+      await gate.promise
+      return prompt.endsWith('Write') && step === 0
+        ? runCommands('touch written')
+        : { text: `re ${prompt.split(/\s/).at(-1)}` }
+    }
+    const requests = box.model.requests.length
+    send({ type: 'message', content: 'Write' })
+    send({ type: 'message', content: 'afterwards', questions: false })
+    await expect.poll(() => box.model.requests.length).toBe(requests + 1)
+    send({ type: 'message', content: 'STOP', steer: true })
+    await nth('turn.queued', 1)
+    gate.resolve()
+    await nth('result', 3)
+    child.stdin.end()
+    expect([(await done).code, box.exists('written')]).toEqual([0, false])
+    expect([(await nth('result', 2)).text, (await nth('result', 3)).text]).toEqual(['re STOP', 're afterwards'])
+    expect(['turn.joined', 'result'].map((type) => output.stdout.split(`"type":"${type}"`).length - 1)).toEqual([1, 3])
+    expect(box.model.requests.at(-1).tools.join()).not.toContain('ask_question')
   })
 
   it('says which line it skipped, and approves nothing once stdin has ended', async () => {

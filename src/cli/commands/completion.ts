@@ -55,7 +55,7 @@ async function candidates(command: Command, words: string[], start: string): Pro
   const help = command.createHelp()
   const previous = command.options.find(({ long, short }) => words.length && [long, short].includes(words.at(-1)))
   if (previous?.required || (previous?.optional && !start.startsWith('-'))) {
-    return values(previous.flags, previous.argChoices)
+    return values(previous.flags, previous.argChoices, first)
   }
   if (start.startsWith('-')) {
     return help.visibleOptions(command).map(({ long = '', description }) => ({ value: long, about: description }))
@@ -68,10 +68,14 @@ async function candidates(command: Command, words: string[], start: string): Pro
   return argument ? values(argument.name(), argument.argChoices) : []
 }
 
-async function values(usage: string, choices: string[] = []): Promise<Candidate[]> {
+async function values(usage: string, choices: string[] = [], session = ''): Promise<Candidate[]> {
   if (usage.includes('cline')) return [{ value: 'cline' }]
-  if (!usage.includes('session')) return choices.map((value) => ({ value }))
-  const { connectApi } = await import('../../client/connection.js')
-  const sessions = await connectApi(process.env).listSessions({ cwd: process.cwd(), limit: 100 })
+  if (!/session|--model|<job>/.test(usage)) return choices.map((value) => ({ value }))
+  const api = (await import('../../client/connection.js')).connectApi(process.env)
+  const cwd = process.cwd()
+  if (usage.includes('--model')) return (await api.listModels({ cwd })).map(({ id }) => ({ value: id }))
+  if (usage.includes('<job>'))
+    return (await api.listJobs({ session, cwd })).map(({ id, command }) => ({ value: id, about: command }))
+  const sessions = await api.listSessions({ cwd, limit: 100 })
   return sessions.map(({ id, name, title }) => ({ value: name ?? id, about: title }))
 }

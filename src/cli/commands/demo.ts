@@ -1,10 +1,11 @@
 import { connectApi } from '../../client/connection.js'
+import { promptedTurn, type Responder } from '../../client/turn.js'
 import { remove } from '../../platform/files.js'
 import { OneworksError } from '../../protocol/errors.js'
 import { Transcript } from '../../protocol/transcript.js'
 import { printLine, printNote } from '../output.js'
 import { onInterrupt } from '../print/interrupt.js'
-import { PrintedTurn, type Responder } from '../print/printed-turn.js'
+import { showTurn } from '../print/printed-turn.js'
 
 export async function demo(): Promise<void> {
   const api = connectApi(process.env)
@@ -22,9 +23,8 @@ export async function demo(): Promise<void> {
     for (const text of prompts) {
       interrupted.throwIfAborted()
       printLine(`\n> ${text}\n`)
-      const turn = new PrintedTurn(api, { ...target, text }, 'text', approve)
-      interrupted.addEventListener('abort', () => turn.cancel())
-      const { error } = await turn.run()
+      const turn = promptedTurn(api, { ...target, text })
+      const { error } = await showTurn(api, turn, 'text', { respond: approve, cancel: interrupted })
       if (error) throw OneworksError.from(error)
       const { pid } = await api.getSession(target)
       await api.stopSession(target)
@@ -39,7 +39,7 @@ export async function demo(): Promise<void> {
     printLine('\nDemo passed: Cline fixed the test, and a new Cline process remembered how.')
     printLine('Next: `oneworks init` sets up a real model, then run `oneworks` or `oneworks web` in your project.')
   } finally {
-    await api.removeSession(target)
+    await api.removeSession({ ...target, force: true })
     remove(session.cwd)
   }
 }

@@ -2,6 +2,7 @@ import { loadSettings } from '../../config/load.js'
 import type { Settings } from '../../config/settings.js'
 import { checkBinary } from '../doctor/binary.js'
 import { checkDatabase, checkHistory, checkServer } from '../doctor/data.js'
+import { proveSandbox } from '../doctor/sandbox.js'
 import { checkConfig, checkCredentials, checkNode, checkTrust } from '../doctor/set-up.js'
 import { type Finding, fromError, printFinding, skipped } from '../finding.js'
 import type { JsonFlag } from '../flags.js'
@@ -25,6 +26,7 @@ export async function doctor(flags: JsonFlag): Promise<void> {
     trust: given(() => checkTrust(cwd, env)),
     binary: given(checkBinary),
     credentials: given((loaded) => checkCredentials(loaded, env)),
+    sandbox: given((loaded) => proveSandbox(loaded, env)),
     server: () => checkServer(env),
     database: () => checkDatabase(env),
     history: () => checkHistory(cwd, env),

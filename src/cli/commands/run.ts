@@ -1,6 +1,7 @@
 import { connectApi } from '../../client/connection.js'
 import { OneworksError, systemCode } from '../../protocol/errors.js'
 import type { RunFlags } from '../flags.js'
+import { honourNohup } from '../print/interrupt.js'
 import { NO_PROMPT, print } from '../print/print.js'
 import { readPipedText } from '../print/stdin.js'
 
@@ -8,11 +9,14 @@ export async function run(words: string[], given: RunFlags): Promise<void> {
   const scripted = given.inputFormat === 'stream-json'
   if (scripted && given.background)
     throw new OneworksError('usage', '--background cannot be used with --input-format stream-json.')
+  honourNohup()
+  const placed = given.cwd || given.addDir ? (await import('../folders.js')).enterFolders(given) : given
+  const typed = words.join(' ')
   const piped = scripted ? '' : await readPipedText(words.length > 0)
-  const { prompt, flags } = await untangle([words.join(' '), piped].filter(Boolean).join('\n\n'), given)
+  const { prompt, flags } = await untangle([typed, piped].filter(Boolean).join('\n\n'), placed)
   const forProgram = scripted || flags.print || flags.background || flags.outputFormat !== 'text'
   if (forProgram || !process.stdin.isTTY || !process.stdout.isTTY) {
-    await print(prompt, flags).catch((error) => {
+    await print({ text: prompt, typed: (piped ? typed : prompt).length }, flags).catch((error) => {
       throw words.length || scripted ? error : explainSwallowedPrompt(error, flags)
     })
   } else await (await import('../chat/chat.js')).chat(prompt, flags)

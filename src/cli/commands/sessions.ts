@@ -1,6 +1,7 @@
 import { connectApi } from '../../client/connection.js'
-import { projectRoot } from '../../platform/project.js'
+import { repositoryRoot } from '../../platform/project.js'
 import { OneworksError } from '../../protocol/errors.js'
+import { withForceHint } from '../force-hint.js'
 import { printNote } from '../output.js'
 
 export async function stop(session: string): Promise<void> {
@@ -13,14 +14,14 @@ export async function kill(session: string): Promise<void> {
   printNote(`Killed ${id}.`)
 }
 
-export async function remove(session: string): Promise<void> {
+export async function remove(session: string, { force }: { force?: true }): Promise<void> {
   const api = connectApi(process.env)
   const { id, name, project } = await api.getSession({ session, cwd: process.cwd() })
   // Projects reuse names, so a clean-up script that runs twice would otherwise reach into the next project.
-  if (name === session && project !== projectRoot(process.cwd())) {
+  if (name === session && project !== repositoryRoot(process.cwd())) {
     const hint = `To delete the one in ${project}, run \`oneworks rm ${id}\`.`
     throw new OneworksError('session_not_found', `This project has no session named "${name}".`, hint)
   }
-  await api.removeSession({ session: id })
+  await api.removeSession({ session: id, force }).catch(withForceHint('unsaved_work', 'deletes it all the same'))
   printNote(`Deleted ${id}.`)
 }

@@ -1,12 +1,24 @@
+import { ReplyStream } from '../../client/reply-stream.js'
 import { harmless } from '../../platform/terminal-text.js'
-import type { EventOf, StoredEvent } from '../../protocol/events.js'
-import type { ToolItem, Transcript } from '../../protocol/transcript.js'
+import type { EventOf, StoredEvent, ToolCall } from '../../protocol/events.js'
+import type { Transcript } from '../../protocol/transcript.js'
+import { withoutColours } from '../../protocol/view/coloured-text.js'
+import { describeJob } from '../../protocol/wording.js'
 import { printNote } from '../output.js'
 
 const LONGEST_SUBJECT = 160
+/** Output is shown by whole lines, so that no escape sequence is cut in two, unless a line grows past this. */
+const LONGEST_LINE = 4000
+/** Of a command that ended before any of its output was streamed. */
+const LAST_LINES = 20
+
+/** `rest` is the unfinished last line of a command's output; undefined until it has streamed any. */
+type OpenCall = { call: ToolCall; rest?: string }
 
 /** Shows a turn as it happens: the reply on stdout, and all else on stderr. */
 export class PlainView {
+  readonly #reply = new ReplyStream()
+  readonly #calls = new Map<string, OpenCall>()
   #said = false
   #midLine = false
   #sameMessage = false
@@ -16,42 +28,97 @@ export class PlainView {
   /** Without `showReply`, stdout is left to JSON. */
   constructor(private readonly showReply: boolean) {}
 
-  /** `transcript` has not seen the event yet. */
   show(event: StoredEvent, transcript: Transcript): void {
-    if (event.type === 'text') {
-      this.#say(event.text)
-      return
+    switch (event.type) {
+      case 'text':
+        this.#say(this.#reply.add(event.text))
+        break
+      case 'reply.discarded':
+        this.#reply.discard()
+        // A notice is about to land in the middle of the line, so the retry cannot carry it on.
+        if (process.stdout.isTTY) this.endMessage()
+        break
+      case 'reasoning':
+        if (!this.#reply.retrying) this.#endLine()
+        break
+      case 'notice':
+        if (!this.#reply.retrying) this.#endLine()
+        printNote(event.text, event.level === 'info' ? 'dim' : 'yellow')
+        break
+      case 'tool.called':
+        this.endMessage()
+        this.#calls.set(event.call.callId, { call: event.call })
+        break
+      case 'tool.decided':
+      case 'tool.output':
+      case 'tool.ended':
+        this.#showTool(event)
+        break
+      case 'changes':
+        this.endMessage()
+        printNote(transcript.items.at(-1)?.text ?? '')
+        break
+      case 'turn.joined':
+        this.endMessage()
+        printNote(`> ${shortened(event.text)}`)
+        break
+      case 'turn.queued':
+        if (!event.steer) printNote('Queued behind the running turn.')
+        break
+      case 'agent':
+        printNote(`  Sub-agent ${event.name} is session ${event.childId.slice(0, 8)}.`)
+        break
+      case 'job':
+        printNote(`  Job ${event.job.id} (${describeJob(event.job)}): ${shortened(event.job.command)}`)
+        break
+      case 'sign-in':
+        showSignIn(event)
+        break
+      case 'mcp':
+        printNote(`MCP server ${event.server}: ${event.status}${event.reason ? ` (${event.reason})` : ''}`)
+        break
     }
-    const tool = 'callId' in event ? transcript.openTools.find(({ callId }) => callId === event.callId) : undefined
-    if (['tool.called', 'reasoning', 'notice', 'turn.ended'].includes(event.type)) this.endMessage()
-    if (event.type === 'notice') printNote(event.text, event.level === 'info' ? 'dim' : 'yellow')
-    else if (event.type === 'turn.queued') printNote('Queued behind the running turn.')
-    else if (event.type === 'sign-in') showSignIn(event)
-    else if (event.type === 'mcp')
-      printNote(`MCP server ${event.server}: ${event.status}${event.reason ? ` (${event.reason})` : ''}`)
-    else if (tool && event.type === 'tool.decided')
-      printNote(
-        event.allowed ? `• ${label(tool)}` : `✗ ${label(tool)}: ${event.reason}`,
-        event.allowed ? 'dim' : 'yellow',
-      )
-    else if (tool && event.type === 'tool.ended' && event.status === 'failed')
-      printNote(`✗ ${label(tool)} failed`, 'yellow')
   }
 
   endMessage(): void {
+    this.#say(this.#reply.end())
+    this.#endLine()
+  }
+
+  #endLine(): void {
     if (this.#midLine) process.stdout.write('\n')
     this.#midLine = false
     this.#sameMessage = false
   }
 
   #say(piece: string): void {
-    if (!this.showReply) return
+    if (!this.showReply || !piece) return
     const text = this.#carriageReturn + piece
     this.#carriageReturn = text.endsWith('\r') ? '\r' : ''
     process.stdout.write((this.#said && !this.#sameMessage ? '\n' : '') + harmless(text.replace(/\r$/, '')))
     this.#said = true
     this.#sameMessage = true
     this.#midLine = !text.endsWith('\n')
+  }
+
+  #showTool(event: EventOf<'tool.decided' | 'tool.output' | 'tool.ended'>): void {
+    const open = this.#calls.get(event.callId)
+    if (!open) return
+    const label = `${open.call.name} ${shortened(open.call.subjects.join(', '))}`.trim()
+    if (event.type === 'tool.decided') {
+      printNote(event.allowed ? `• ${label}` : `✗ ${label}: ${event.reason}`, event.allowed ? 'dim' : 'yellow')
+    } else if (event.type === 'tool.output') {
+      const text = (open.rest ?? '') + event.text
+      const lineEnd = text.lastIndexOf('\n') + 1
+      const end = text.length - lineEnd > LONGEST_LINE ? text.length : lineEnd
+      showOutput(text.slice(0, end))
+      open.rest = text.slice(end)
+    } else {
+      const ran = open.call.kind === 'execute' && event.status !== 'rejected'
+      showOutput(open.rest ?? (ran ? event.output.trimEnd().split('\n').slice(-LAST_LINES).join('\n') : ''))
+      if (event.status === 'failed') printNote(`✗ ${label} failed`, 'yellow')
+      this.#calls.delete(event.callId)
+    }
   }
 }
 
@@ -60,7 +127,12 @@ export function showSignIn({ state, url, code }: EventOf<'sign-in'>): void {
     printNote(`To sign in, open ${url}${code ? ` and enter the code ${code}` : ''}`, 'bold')
 }
 
-function label({ name, subjects }: ToolItem): string {
-  const subject = subjects.join(', ').slice(0, 1000).replace(/\s+/g, ' ')
-  return `${name} ${subject.length > LONGEST_SUBJECT ? `${subject.slice(0, LONGEST_SUBJECT)}…` : subject}`.trim()
+/** Each line is marked, so that none can pass for a note of ours. */
+function showOutput(text: string): void {
+  if (text) printNote(`  │ ${withoutColours(text.replace(/\n$/, '')).replaceAll('\n', '\n  │ ')}`)
+}
+
+function shortened(text: string): string {
+  const line = text.slice(0, 1000).replace(/\s+/g, ' ')
+  return line.length > LONGEST_SUBJECT ? `${line.slice(0, LONGEST_SUBJECT)}…` : line
 }

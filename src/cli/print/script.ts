@@ -1,15 +1,18 @@
+import { promptedTurn } from '../../client/turn.js'
 import { parseObject, readLines } from '../../platform/lines.js'
 import type { Api, Input } from '../../protocol/api.js'
 import { OneworksError, toProblem } from '../../protocol/errors.js'
 import type { Answer, Request } from '../../protocol/events.js'
 import { LIMITS } from '../../protocol/limits.js'
 import type { Problem } from '../../protocol/values.js'
-import type { RunFlags } from '../flags.js'
+import type { OutputFormat } from '../flags.js'
 import { printJson, printProblem } from '../output.js'
-import { PrintedTurn, printResult } from './printed-turn.js'
+import { printResult, showTurn } from './printed-turn.js'
 
-type Line = { type?: unknown; content?: unknown; requestId?: unknown; data?: unknown }
+type Line = Partial<Record<'type' | 'content' | 'steer' | 'questions' | 'requestId' | 'data' | 'reason', unknown>>
 type Asked = { request: Request; settle(answer: Answer | undefined): void }
+/** A message. It is sent and shown when its time comes; one that steers is sent at once, and only shown then. */
+type Message = { cancel: AbortController; steers: boolean; run(): Promise<void> }
 
 const LINES =
   'Each line is JSON: {"type":"message","content":"…"}, {"type":"submit_input","data":"allow_once"}, {"type":"interrupt"} or {"type":"stop"}.'
@@ -23,7 +26,7 @@ const INPUT_ENDED: Problem = {
 export function followScript(
   api: Api,
   first: Input<'runTurn'>,
-  format: RunFlags['outputFormat'],
+  format: OutputFormat,
   interrupted: AbortSignal,
 ): Promise<boolean> {
   return new Script(api, first, format).run(interrupted)
@@ -31,9 +34,11 @@ export function followScript(
 
 class Script {
   readonly #asked = new Map<string, Asked>()
-  #turns: Promise<void> = Promise.resolve()
-  #turn: PrintedTurn | undefined
-  #attachments: Input<'runTurn'>['attachments']
+  /** The first is the one being shown. */
+  readonly #messages: Message[] = []
+  #working: Promise<void> = Promise.resolve()
+  /** Resolves once the host has the latest prompt, so that one that steers cannot overtake it. */
+  #accepted: Promise<void> = Promise.resolve()
   #inputOpen = true
   #stopping: Promise<unknown> | undefined
   #unanswered = false
@@ -42,10 +47,8 @@ class Script {
   constructor(
     private readonly api: Api,
     private readonly first: Input<'runTurn'>,
-    private readonly format: RunFlags['outputFormat'],
-  ) {
-    this.#attachments = first.attachments
-  }
+    private readonly format: OutputFormat,
+  ) {}
 
   async run(interrupted: AbortSignal): Promise<boolean> {
     if (this.first.text) this.#enqueue(this.first.text)
@@ -64,41 +67,76 @@ class Script {
     await new Promise((resolve) => process.stdin.once('end', resolve).once('close', resolve))
     this.#inputOpen = false
     for (const asked of this.#asked.values()) this.#refuse(asked)
-    await this.#turns
+    await this.#working
     await this.#stopping
     return this.#prompted
   }
 
-  #obey({ type, content, requestId, data }: Line): void {
-    if (type === 'message' && typeof content === 'string') this.#enqueue(content)
-    else if (type === 'interrupt') this.#turn?.cancel()
-    else if (type === 'stop') this.#stop(this.#turns.then(() => this.api.stopSession({ session: this.first.session })))
+  #obey(line: Line): void {
+    const { type, content, requestId, data } = line
+    if (type === 'message' && typeof content === 'string') this.#enqueue(content, line)
+    else if (type === 'interrupt') this.#messages[0]?.cancel.abort()
+    else if (type === 'stop')
+      this.#stop(this.#working.then(() => this.api.stopSession({ session: this.first.session })))
     else if (type === 'submit_input' && typeof data === 'string') {
       const asked = requestId === undefined ? [...this.#asked.values()][0] : this.#asked.get(String(requestId))
       if (!asked) throw new OneworksError('usage', 'No such request is open.', 'Answer after its request.opened event.')
-      asked.settle(answerFrom(data, asked.request))
+      asked.settle(answerFrom(data, line.reason, asked.request))
     } else throw new OneworksError('usage', 'A line on stdin was not understood, and was skipped.', LINES)
   }
 
-  #enqueue(text: string): void {
-    const input = { ...this.first, text, attachments: this.#attachments }
-    this.#attachments = undefined
+  #enqueue(text: string, { steer, questions }: Line = {}): void {
+    const attachments = this.#prompted ? undefined : this.first.attachments
+    const input = { ...this.first, text, typed: undefined, attachments, steer: steer === true }
+    const cancel = new AbortController()
+    const send = (itsTime?: Promise<void>): Promise<void> =>
+      this.#send({ ...input, questions: questions !== false && this.#inputOpen }, cancel.signal, itsTime)
     this.#prompted = true
-    const turn = new PrintedTurn(this.api, input, this.format, (request, signal, requestId) =>
-      this.#ask(request, signal, requestId),
-    )
-    this.#turn ??= turn
-    this.#turns = this.#turns.then(async () => {
-      if (this.#stopping && this.#turn !== turn) return
-      this.#turn = turn
+    if (input.steer && this.#messages.length) {
+      let begin = (): void => {}
+      const sent = send(new Promise((resolve) => (begin = resolve)))
+      const run = (): Promise<void> => {
+        begin()
+        return sent
+      }
+      const place = this.#messages.findIndex(({ steers }, index) => index > 0 && !steers)
+      this.#messages.splice(place < 0 ? this.#messages.length : place, 0, { cancel, steers: true, run })
+    } else if (this.#messages.push({ cancel, steers: false, run: send }) === 1) this.#working = this.#work()
+  }
+
+  async #work(): Promise<void> {
+    for (let next = this.#messages[0]; next; next = this.#messages[0]) {
       this.#unanswered = false
-      const result = await turn.run()
-      this.#turn = undefined
-      printResult(
-        this.#unanswered && result.status !== 'failed' ? { ...result, error: INPUT_ENDED } : result,
-        this.format,
-      )
+      await next.run()
+      this.#messages.shift()
+    }
+  }
+
+  /** A prompt that joins the running turn shows nothing of its own: that turn's events and result are its too. */
+  async #send(input: Input<'runTurn'>, cancel: AbortSignal, itsTime?: Promise<void>): Promise<void> {
+    const earlier = this.#accepted
+    let accept = (): void => {}
+    this.#accepted = new Promise((resolve) => (accept = resolve))
+    await earlier
+    const turn = promptedTurn(this.api, input)
+    let joined = false
+    const result = await showTurn(this.api, turn, this.format, {
+      cancel,
+      respond: (request, closed, requestId) => (joined ? new Promise(() => {}) : this.#ask(request, closed, requestId)),
+      admit: async (event) => {
+        accept()
+        joined ||= itsTime !== undefined && event.type === 'turn.joined' && event.turnId === turn.turnId
+        if (!joined && event.type !== 'turn.queued') await itsTime
+        return !joined
+      },
     })
+    accept()
+    if (joined) return
+    await itsTime
+    printResult(
+      this.#unanswered && result.status !== 'failed' ? { ...result, error: INPUT_ENDED } : result,
+      this.format,
+    )
   }
 
   #ask(request: Request, closed: AbortSignal, requestId: string): Promise<Answer | undefined> {
@@ -113,14 +151,17 @@ class Script {
     })
   }
 
+  /** The model can do without an answer to its question, so that is no fault. */
   #refuse({ request, settle }: Asked): void {
-    this.#unanswered = !this.#stopping
-    settle(request.kind === 'approval' && !this.#stopping ? { decision: 'deny' } : undefined)
+    if (request.kind !== 'question') this.#unanswered = !this.#stopping
+    settle(request.kind !== 'sign-in' && !this.#stopping ? { decision: 'deny' } : undefined)
   }
 
   #stop(stopping: Promise<unknown>): void {
     this.#stopping ??= stopping
-    this.#turn?.cancel()
+    const sent = this.#messages.filter(({ steers }, index) => index === 0 || steers)
+    this.#messages.length = sent.length
+    for (const { cancel } of sent.reverse()) cancel.abort()
     process.stdin.destroy()
   }
 
@@ -131,12 +172,15 @@ class Script {
   }
 }
 
-function answerFrom(data: string, request: Request): Answer {
+/** A program that knows only approvals gives a decision to a question too, which leaves it unanswered. */
+function answerFrom(data: string, reason: unknown, request: Request): Answer {
   if (request.kind === 'sign-in') {
     if (request.methods.some(({ id }) => id === data)) return { methodId: data }
     throw new OneworksError('usage', `The answer must be one of ${request.methods.map(({ id }) => id).join(', ')}.`)
   }
+  if (reason !== undefined && typeof reason !== 'string') throw new OneworksError('usage', 'The reason must be text.')
   const [, decision, scope] = /^(allow|deny)_(once|session|project)$/.exec(data) ?? []
-  if (decision) return { decision, scope } as Answer
+  if (decision) return { decision, scope, reason } as Answer
+  if (request.kind === 'question') return { text: data }
   throw new OneworksError('usage', 'The answer must be allow_ or deny_, followed by once, session or project.')
 }

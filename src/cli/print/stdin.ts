@@ -1,4 +1,5 @@
 import { fstatSync } from 'node:fs'
+import { decodeText } from '../../config/text-file.js'
 import { OneworksError } from '../../protocol/errors.js'
 import { formatBytes, LIMITS } from '../../protocol/limits.js'
 import { printNote } from '../output.js'
@@ -24,8 +25,18 @@ export async function readPipedText(hasPrompt: boolean): Promise<string> {
   } finally {
     clearTimeout(timer)
   }
-  const text = new TextDecoder().decode(Buffer.concat(chunks))
-  if (text.includes('\0'))
-    throw new OneworksError('usage', 'Stdin is not UTF-8 text.', 'Convert it, or send an image with --attach.')
+  const text = decode(Buffer.concat(chunks))
   return text.trim() ? text : ''
+}
+
+function decode(bytes: Buffer): string {
+  try {
+    return decodeText(bytes)
+  } catch {
+    const cause = bytes.includes(0)
+      ? 'it has zero bytes, as binary data and UTF-16 with no byte order mark do'
+      : 'it is in another encoding, such as Latin-1 or GBK, and no byte order mark says which'
+    const hint = 'Convert it, for example with `iconv -f latin1 -t utf-8`, or send an image with --attach.'
+    throw new OneworksError('usage', `Stdin is not UTF-8 text: ${cause}.`, hint)
+  }
 }

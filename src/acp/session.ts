@@ -1,0 +1,245 @@
+import { randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type * as acp from '@agentclientprotocol/sdk'
+import { startedTurn } from '../client/followed-turn.js'
+import { attendTurn, promptedTurn, type Responder, type TurnSource } from '../client/turn.js'
+import { nearestFolderWith, projectRoot } from '../platform/project.js'
+import type { Api, Input } from '../protocol/api.js'
+import { OneworksError, systemCode } from '../protocol/errors.js'
+import type { StoredEvent } from '../protocol/events.js'
+import type { Model, Session } from '../protocol/values.js'
+import { availableCommands, commandIn } from './commands.js'
+import type { Editor } from './editor.js'
+import { type Prompt, readPrompt } from './prompt.js'
+import { type Choices, changeFor, configOptionsOf, modesOf, type Settings } from './settings.js'
+import { describeCall, toolCallIdOf } from './tool-calls.js'
+import { Updates } from './updates.js'
+
+export type Opening = Pick<Input<'openSession'>, 'cwd' | 'addDirs' | 'mcpServers' | 'id' | 'resume'> & Choices
+
+/** A provider that takes longer to list its models does not hold up the session: they follow in an update. */
+const MODELS_WAIT_MS = 60
+
+/** One session as an editor has it open. */
+export class EditorSession {
+  readonly #updates: Updates
+  #models: Model[] = []
+  /** False until the project is trusted. ACP lets an agent ask that only within a session, so the first prompt does. */
+  #opened = false
+  #prompts: Promise<unknown> = Promise.resolve()
+  #cancel = new AbortController()
+  #title: string | undefined
+
+  private constructor(
+    private readonly api: Api,
+    private readonly editor: Editor,
+    private readonly opening: Opening,
+    readonly id: string,
+    private settings: Settings,
+  ) {
+    this.#updates = new Updates(opening.cwd, Boolean(editor.capabilities.session?.notices))
+  }
+
+  static async create(api: Api, editor: (id: string) => Editor, opening: Opening): Promise<EditorSession> {
+    const id = randomUUID()
+    const session = new EditorSession(api, editor(id), { ...opening, id }, id, {
+      model: null,
+      effort: null,
+      permissionMode: 'default',
+    })
+    if (!(await session.#open())) {
+      const { model, permissionMode } = await api.getProject({ cwd: opening.cwd })
+      session.settings = {
+        model: opening.model ?? model,
+        effort: opening.effort ?? null,
+        permissionMode: opening.permissionMode ?? permissionMode,
+      }
+    }
+    return session
+  }
+
+  static async load(
+    api: Api,
+    editor: (id: string) => Editor,
+    opening: Opening,
+    reference: string,
+    replay: boolean,
+  ): Promise<EditorSession> {
+    const {
+      session: stored,
+      events,
+      cursor,
+    } = await api.readEvents({ session: reference, cwd: opening.cwd, limit: replay ? undefined : 1 })
+    const session = new EditorSession(
+      api,
+      editor(reference),
+      { ...opening, cwd: stored.cwd, resume: stored.id },
+      stored.id,
+      stored,
+    )
+    await session.#open()
+    if (replay) await session.editor.send(session.#updates.replay(events))
+    session.#updates.cursor = cursor
+    return session
+  }
+
+  /** What the response to `new` or `load` says. The commands follow it, since an editor must know the session first. */
+  async introduce(gone: AbortSignal): Promise<acp.LoadSessionResponse> {
+    const { api, editor, opening, id } = this
+    const { cwd } = opening
+    // None of these is needed for a turn, and a turn that meets the same fault reports it.
+    if (this.#opened) api.warmUp({ cwd, session: id }, gone).catch(() => {})
+    const models = api.listModels({ cwd }, gone).catch(() => [])
+    const early = await Promise.race([models, sleep(MODELS_WAIT_MS, undefined, { ref: false })])
+    this.#models = early ?? []
+    const follow = async (): Promise<void> => {
+      const commands = await api.listCommands({ cwd }, gone).catch(() => [])
+      await editor.send({ sessionUpdate: 'available_commands_update', availableCommands: availableCommands(commands) })
+      this.#models = await models
+      if (!early && this.#models.length) await editor.send({ sessionUpdate: 'config_option_update', ...this.#options })
+    }
+    follow().catch(() => {})
+    return { modes: modesOf(this.settings), ...this.#options }
+  }
+
+  async choose(option: string, value: string): Promise<acp.SetSessionConfigOptionResponse> {
+    const change = changeFor(option, value)
+    if (this.#opened) await this.#report(await this.api.updateSession({ ...change, session: this.id }))
+    else {
+      Object.assign(this.opening, change, change.effort === null && { effort: undefined })
+      await this.#show({ ...this.settings, ...change })
+    }
+    return this.#options
+  }
+
+  /** Prompts run one after another, so that their updates do not mix. */
+  prompt(blocks: acp.ContentBlock[], withdrawn: AbortSignal): Promise<acp.PromptResponse> {
+    const prompt = readPrompt(blocks, this.opening.cwd)
+    const cancel = AbortSignal.any([this.#cancel.signal, withdrawn])
+    const response = this.#prompts.then(async (): Promise<acp.PromptResponse> => {
+      try {
+        cancel.throwIfAborted()
+        return { stopReason: await this.#run(prompt, cancel) }
+      } catch (error) {
+        if (cancel.aborted) return { stopReason: 'cancelled' }
+        throw error
+      }
+    })
+    this.#prompts = response.catch(() => {})
+    return response
+  }
+
+  cancel(): void {
+    this.#cancel.abort()
+    this.#cancel = new AbortController()
+  }
+
+  get #options(): acp.SetSessionConfigOptionResponse {
+    return { configOptions: configOptionsOf(this.settings, this.#models) }
+  }
+
+  /** False if the project needs trust first. */
+  async #open(): Promise<boolean> {
+    try {
+      this.settings = await this.api.openSession(this.opening)
+      this.#opened = true
+    } catch (error) {
+      if (systemCode(error) !== 'trust_required') throw error
+    }
+    return this.#opened
+  }
+
+  async #run(prompt: Prompt, cancel: AbortSignal): Promise<acp.StopReason> {
+    try {
+      return await this.#runOpened(prompt, cancel)
+    } catch (error) {
+      if (systemCode(error) !== 'trust_required') throw error
+      const { cwd } = this.opening
+      const { trust } = await this.api.getProject({ cwd })
+      const agreed = !trust.trusted && (await this.editor.trust(trust, cancel))
+      if (agreed === undefined) return 'cancelled'
+      if (!agreed) throw error
+      await this.api.trustProject({ cwd, digest: trust.digest })
+      return this.#runOpened(prompt, cancel)
+    }
+  }
+
+  async #runOpened(prompt: Prompt, cancel: AbortSignal): Promise<acp.StopReason> {
+    const { api, id: session, opening } = this
+    if (!this.#opened) {
+      await this.#report(await api.openSession(opening))
+      this.#opened = true
+    } else if (opening.mcpServers) {
+      // They are held in memory only, and the server may have been replaced since.
+      const { status, permissionMode } = await api.getSession({ session })
+      const { cwd, mcpServers } = opening
+      if (status === 'dormant') await api.openSession({ cwd, resume: session, mcpServers, permissionMode })
+    }
+    const { command, argument = '' } = commandIn(prompt.text) ?? {}
+    if (!command) return this.#attend(promptedTurn(api, { ...prompt, session }), cancel)
+    const call = {
+      api,
+      session,
+      argument,
+      checkout: nearestFolderWith(opening.cwd, ['.git']) ?? projectRoot(opening.cwd),
+    }
+    if ('start' in command) return this.#attend(await startedTurn(api, session, () => command.start(call)), cancel)
+    await this.editor.send(await command.answer(call))
+    return 'end_turn'
+  }
+
+  async #attend(turn: TurnSource, cancel: AbortSignal): Promise<acp.StopReason> {
+    const onEvent = async (event: StoredEvent): Promise<void> => {
+      await this.#catchUp(event.seq, turn.turnId)
+      await this.editor.send(this.#updates.next(event, turn.turnId))
+    }
+    const { result, failure } = await attendTurn(this.api, turn, { onEvent, respond: this.#respond, cancel })
+    if (failure !== undefined) throw failure
+    await this.#report(await this.api.getSession({ session: this.id }))
+    if (result.status === 'cancelled' || cancel.aborted) return 'cancelled'
+    if (result.error?.code === 'request_cap') return 'max_turn_requests'
+    if (result.error) throw OneworksError.from(result.error)
+    return 'end_turn'
+  }
+
+  /** Shows what the terminal or the page did in this session since the editor last heard of it. */
+  async #catchUp(seq: number, ownTurn: string): Promise<void> {
+    const after = this.#updates.cursor
+    if (seq <= after + 1) return
+    for await (const event of this.api.followEvents({ session: this.id, after })) {
+      if (event.seq >= seq) return
+      await this.editor.send(this.#updates.next(event, ownTurn))
+    }
+  }
+
+  readonly #respond: Responder = (request, closed) => {
+    if (request.kind === 'question') return this.editor.ask(request, closed)
+    if (request.kind === 'sign-in') return this.editor.signIn(request, closed)
+    const { cwd } = this.opening
+    const item = request.agent ? undefined : this.#updates.openCall(request.call.callId)
+    const call = describeCall(request.call, item ? toolCallIdOf(item) : '', cwd)
+    return this.editor.approve(request, call, item !== undefined, closed)
+  }
+
+  /** Tells the editor how the session stands. An approval or another client may have changed its mode. */
+  async #report(session: Session): Promise<void> {
+    await this.#show(session)
+    const { name, title, updatedAt, context, usage } = session
+    if (title && (name ?? title) !== this.#title) {
+      this.#title = name ?? title
+      await this.editor.send({ sessionUpdate: 'session_info_update', title: this.#title, updatedAt })
+    }
+    if (!context?.window) return
+    const cost = usage?.costUsd == null ? undefined : { amount: usage.costUsd, currency: 'USD' }
+    await this.editor.send({ sessionUpdate: 'usage_update', used: context.used, size: context.window, cost })
+  }
+
+  async #show(settings: Settings): Promise<void> {
+    const before = this.settings
+    this.settings = settings
+    const changed = (['permissionMode', 'model', 'effort'] as const).filter((key) => settings[key] !== before[key])
+    if (changed.includes('permissionMode'))
+      await this.editor.send({ sessionUpdate: 'current_mode_update', currentModeId: settings.permissionMode })
+    if (changed.length) await this.editor.send({ sessionUpdate: 'config_option_update', ...this.#options })
+  }
+}
