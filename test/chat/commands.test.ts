@@ -57,6 +57,7 @@ test('/new, /resume and /fork move between sessions, and what only looks leaves 
   chat.enter('About geese')
   await chat.waitFor(/Resume with.*New session.*› About geese.*Reply 2.*1K in/s)
   expect(box.model.requests[1]).toMatchObject({ model: 'typed/model', raw: expect.not.stringContaining('herons') })
+  expect((await box.json(['list', '--json']))[0].effort).toBe('high')
 
   chat.enter('/new')
   chat.enter('/permissions')
@@ -98,7 +99,7 @@ test('Up recalls the prompts of earlier sessions, kept in private, with no key, 
     second.type(KEYS.up)
     return second.text()
   }
-  await expect.poll(recalled, { timeout: 60_000 }).toContain('  My key is [redacted], heron')
+  await expect.poll(recalled).toContain('  My key is [redacted], heron')
   await box.run(['rm', (await box.json(['list', '--json']))[0].id])
   expect(kept()).toEqual([])
 })

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { expect, test } from 'vitest'
 import { deferred } from '../support/deferred.js'
 import { callTool, KEYS, runCommands, sandbox, steps, terminal, writeFile } from '../support/index.js'
@@ -12,7 +13,7 @@ test('Enter steers the running turn, and Ctrl-Q queues behind it', async () => {
     },
   })
   const chat = terminal(box, ['--yolo', 'Write the file'])
-  await expect.poll(() => box.model.requests.length, { timeout: 60_000 }).toBe(1)
+  await expect.poll(() => box.model.requests.length).toBe(1)
   chat.type(`Later please${KEYS.ctrlQ}STOP do not write${KEYS.enter}`)
   await chat.waitFor(/queued: Later please/)
   await chat.waitFor(/at the next step: STOP do not write/)
@@ -58,7 +59,7 @@ test('a failed turn is retried with one key, a plan is approved in one step, and
   expect(box.read('planned.txt')).toBe('x')
 
   chat.enter('/compact the heron')
-  await expect.poll(() => box.model.requests.at(-1)?.raw, { timeout: 60_000 }).toContain('the heron')
+  await expect.poll(() => box.model.requests.at(-1)?.raw).toContain('the heron')
 })
 
 test('output streams in colour, Ctrl-O shows all of it, and jobs are counted, read and ended', async () => {
@@ -106,10 +107,15 @@ test("a turn's changes are listed, shown, undone, redone and rewound", async () 
   await chat.waitFor('± Turn 2 changed')
   chat.enter('/diff all')
   await chat.waitFor(/This session changed 2 files.*one.txt.*\+a.*two.txt.*\+b/s)
-  chat.enter('/undo')
-  await expect.poll(() => box.exists('two.txt')).toBe(false)
+  box.write('one.txt', 'mine\n')
+  chat.enter('/undo 1')
+  await chat.waitFor(/✗ Nothing was changed.*one.txt/s)
+  chat.enter('/undo 1 force')
+  await chat.waitFor('Undid the changes to one.txt')
+  expect(box.exists('one.txt')).toBe(false)
   chat.enter('/redo')
-  await expect.poll(() => box.exists('two.txt')).toBe(true)
+  await chat.waitFor('Redid the changes to one.txt')
+  expect(box.read('one.txt')).toBe('mine\n')
 
   chat.enter('/rewind')
   await chat.waitFor('→ Write the second')
@@ -121,4 +127,22 @@ test("a turn's changes are listed, shown, undone, redone and rewound", async () 
   chat.enter(' again')
   await chat.waitFor(/went back to an earlier point.*› Write the second again.*Written/s)
   expect(box.model.requests.at(-1)?.raw.match(/Write the second/g)).toHaveLength(1)
+})
+
+test("/apply brings a worktree's changes home, and /resume leaves the worktree for another session", async () => {
+  const box = await sandbox({ script: steps(writeFile('made.txt', 'made\n')) })
+  box.write('README', 'Hello\n')
+  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com']
+  for (const args of [['init'], ['add', '.'], [...identity, 'commit', '-m', 'Begin']]) {
+    execFileSync('git', args, { cwd: box.project, env: box.env, stdio: 'ignore' })
+  }
+  await box.api.openSession({ cwd: box.project, name: 'plain' })
+  const chat = terminal(box, ['--worktree', '--permission-mode', 'acceptEdits', 'Make the file'])
+  await chat.waitFor(/✓ Edit made.txt.*± Turn 1.* worktree · /s)
+  expect(box.exists('made.txt')).toBe(false)
+  chat.enter('/apply')
+  await chat.waitFor('Applied 1 file')
+  expect(box.read('made.txt')).toBe('made\n')
+  chat.enter('/resume plain')
+  await chat.waitFor('Resumed plain')
 })

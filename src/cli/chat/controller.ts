@@ -63,6 +63,10 @@ export class Controller {
     return (this.conversation ? this.conversation.session.effort : this.flags.effort) ?? undefined
   }
 
+  get timeoutSeconds(): number | undefined {
+    return this.flags.timeout
+  }
+
   /** The conversation, unless nothing has happened in it yet. */
   get used(): Conversation | undefined {
     return this.#unused ? undefined : this.conversation
@@ -79,7 +83,8 @@ export class Controller {
 
   /** What was typed in the project's chats, oldest first. */
   async earlierPrompts(): Promise<string[]> {
-    const sessions = await this.api.listSessions({ cwd: this.cwd, limit: SESSIONS_RECALLED }, this.#leaving.signal)
+    const conversations = { cwd: this.cwd, scripted: false, limit: SESSIONS_RECALLED }
+    const sessions = await this.api.listSessions(conversations, this.#leaving.signal)
     return recentPrompts(sessions.map(({ id }) => id))
   }
 
@@ -114,7 +119,7 @@ export class Controller {
     const session = await this.open()
     const attachments = this.attachments.splice(0)
     this.#typed.add(turnId)
-    const { timeout: timeoutSeconds } = this.flags
+    const { timeoutSeconds } = this
     await this.api.sendPrompt({ session, turnId, text, attachments, steer, timeoutSeconds })
     this.#unused = false
     void loadCodeColours()

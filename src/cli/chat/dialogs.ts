@@ -62,7 +62,7 @@ export class Picker<T> implements Dialog<T> {
       '',
       ...block(this.title, columns, bold),
       ...this.#filter.render(Math.max(columns, 8)),
-      ...(lines.length ? lines : [dim('  Nothing fits.')]),
+      ...(lines.length || !this.options.length ? lines : [dim('  Nothing fits.')]),
       dim(`  ${clip(`${place}Enter chooses · Esc closes · type to narrow`, columns - 2)}`),
     ]
   }

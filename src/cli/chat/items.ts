@@ -112,8 +112,8 @@ function renderHeading(tool: ToolItem, page: Page, whole = false): string[] {
     tool.toolKind === 'execute'
       ? tool.subjects.join('; ')
       : tool.subjects.map((path) => relativePath(path, page)).join(', ')
-  const agents = (tool.agents ?? []).map(({ name, childId }) =>
-    dim(`  ↳ ${clip(`${name} · oneworks show ${childId}`, columns - 4)}`),
+  const agents = (tool.agents ?? []).flatMap(({ name, childId }) =>
+    block(`${clip(name, 40)} · oneworks show ${childId}`, columns, dim, dim('  ↳ ')),
   )
   const lines = whole
     ? block(subject, columns, undefined, start)

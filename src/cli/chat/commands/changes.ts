@@ -7,7 +7,6 @@ import { Picker } from '../dialogs.js'
 import { block, bold, dim } from '../text.js'
 import type { Command, Context, Reply } from './command.js'
 
-const NAMED_FILES = 20
 /** How far back `/rewind` looks for prompts. */
 const REWIND_ITEMS = 2000
 
@@ -38,14 +37,14 @@ export const CHANGES: Command[] = [
     async run(argument, { api, controller }) {
       const { turn, flagged: force } = parse(argument, 'force', '/undo, /undo 2, or /undo force')
       const restored = await api.undo({ session: controller.requireUsed().session.id, turn, force })
-      return describe('Took back the changes to', restored)
+      return remainder(restored)
     },
   },
   {
     name: 'redo',
     description: 'take back the last undo',
     async run(_, { api, controller }) {
-      return describe('Brought back the changes to', await api.redo({ session: controller.requireUsed().session.id }))
+      return remainder(await api.redo({ session: controller.requireUsed().session.id }))
     },
   },
   {
@@ -58,8 +57,7 @@ export const CHANGES: Command[] = [
     name: 'apply',
     description: "bring a worktree's changes into the original checkout",
     async run(_, { api, controller }) {
-      const restored = await api.applyWorktree({ session: controller.requireUsed().session.id })
-      return describe('Applied the changes to', restored)
+      return remainder(await api.applyWorktree({ session: controller.requireUsed().session.id }))
     },
   },
 ]
@@ -85,7 +83,7 @@ async function rewind(argument: string, { api, controller, view }: Context): Pro
   view.giveBack(text)
   controller.attachments.push(...attachments)
   return [
-    what !== 'conversation' && describe('Took back the changes to', restored),
+    what !== 'conversation' && remainder(restored),
     forkId && `The later conversation is kept: /resume ${forkId}`,
     'The prompt is in the editor.',
   ]
@@ -104,8 +102,7 @@ function parse(argument: string, flag: string, examples: string): { turn?: numbe
   return { ...(turn && { turn: Number(turn) }), ...(flagged && { flagged }) }
 }
 
-function describe(start: string, { files, notCovered }: Restored): string {
-  const rest = files.length > NAMED_FILES ? `, and ${files.length - NAMED_FILES} more` : ''
-  const done = files.length ? `${start} ${files.slice(0, NAMED_FILES).join(', ')}${rest}.` : 'No file was changed.'
-  return [done, ...notCovered].join('\n')
+/** The transcript already says what was restored, to every client. This is what it does not say. */
+function remainder({ files, notCovered }: Restored): string | undefined {
+  return [...(files.length ? [] : ['No file was changed.']), ...notCovered].join('\n') || undefined
 }

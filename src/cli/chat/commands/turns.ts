@@ -41,7 +41,7 @@ export const TURNS: Command[] = [
     description: 'try a failed turn again',
     async run(_, { api, controller, view }) {
       if (controller.used && canRetry(controller.used.transcript))
-        await api.retryTurn({ session: await controller.open() })
+        await api.retryTurn({ session: await controller.open(), timeoutSeconds: controller.timeoutSeconds })
       else view.hint = 'There is no failed turn to try again.'
       return undefined
     },
@@ -58,7 +58,8 @@ export const TURNS: Command[] = [
       }
       const question = { title: 'Carry out the plan in which mode?', noun: 'a mode for a plan', choices: MODES }
       const permissionMode = await choose(argument, view, question)
-      if (permissionMode) await api.approvePlan({ session: session.id, permissionMode })
+      if (permissionMode)
+        await api.approvePlan({ session: session.id, permissionMode, timeoutSeconds: controller.timeoutSeconds })
       return undefined
     },
   },
