@@ -34,12 +34,13 @@ browserTest('output streams in colour, a message steers the turn, and a job is r
   expect(await passed.evaluate((span) => getComputedStyle(span).color)).toBe('rgb(20, 112, 47)')
   expect(await page.locator('.output').textContent()).toBe('PASS cart.test.js')
   await send(page, 'STOP do not write that file')
-  await page.locator('.queue').getByText('Steering').waitFor()
-  await inspect(page, 'steering')
-  box.write('go', '')
   await conversation(page).getByText('Stopping there.').waitFor()
   await page.locator('.said').getByText('Sent during the turn').waitFor()
   expect(box.exists('unwanted.txt')).toBe(false)
+  // The command that the message cut across goes on as a job.
+  await button(page, 'Jobs: 1 running').waitFor()
+  box.write('go', '')
+  await button(page, 'Jobs: 0 running').waitFor()
 
   await statusIs(page, 'Ready')
   await send(page, 'Serve it')

@@ -34,7 +34,8 @@ export function Conversation({ session, transcript, match, sent, readEarlier }: 
   const pageAbove = (end: number): number => transcript.items[Math.max(end - PAGE_ITEMS, 0)]?.seq ?? 0
   const [from, setFrom] = useState(() => pageAbove(found < 0 ? items.length : found + PAGE_ITEMS / 2))
   const [until, setUntil] = useState(() => (found < 0 ? undefined : items[found + PAGE_ITEMS / 2]?.seq))
-  const start = Math.max(indexOf(items, from), 0)
+  // A rewind may take away all that was drawn.
+  const start = Math.max(Math.min(indexOf(items, from), items.length - PAGE_ITEMS), 0)
   const end = until === undefined || sent > 0 ? items.length : indexOf(items, until) + 1
   const earlier = useAction()
   const showEarlier = async (): Promise<void> => {
@@ -75,7 +76,7 @@ export function Conversation({ session, transcript, match, sent, readEarlier }: 
         </Button>
       )}
       <ProblemNotice problem={earlier.problem} />
-      {!items.length && !isBusy(session) && (
+      {!items.length && !readEarlier && !isBusy(session) && (
         <Empty icon={MessageSquare} title={t.untitled} text={t.emptyConversation} />
       )}
       {items.slice(start, end).map(draw)}

@@ -139,7 +139,7 @@ export const en = {
 
   prompt: 'Prompt',
   placeholders: {
-    send: 'Ask Cline to build, fix or explain something. @ adds a file, / a workflow.',
+    send: 'Ask Cline. @ adds a file, / a workflow',
     steer: 'Steer Cline: it hears this before its next step',
     deny: 'Reject, and tell Cline what to do instead',
     answer: 'Answer in your own words',
