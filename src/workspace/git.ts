@@ -1,8 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs'
 import { devNull } from 'node:os'
 import { delimiter, isAbsolute, join, sep } from 'node:path'
-import { realFolder } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
 
@@ -12,8 +11,13 @@ export type GitProcess = { child: ChildProcessWithoutNullStreams; ended: Promise
 
 /** Tools such as npm put a project's own folders on the PATH, where the agent could leave a `git` for us to run. */
 export function withoutProgramsIn(root: string, env: Env): Env {
-  const isOutside = (folder: string): boolean =>
-    isAbsolute(folder) && !`${realFolder(folder)}${sep}`.startsWith(root + sep)
+  const isOutside = (folder: string): boolean => {
+    try {
+      return isAbsolute(folder) && !`${realpathSync.native(folder)}${sep}`.startsWith(root + sep)
+    } catch {
+      return false
+    }
+  }
   return { ...env, PATH: env.PATH?.split(delimiter).filter(isOutside).join(delimiter) || undefined }
 }
 
