@@ -1,4 +1,5 @@
-import { type Dirent, readdirSync } from 'node:fs'
+import type { Dirent } from 'node:fs'
+import { readdir } from 'node:fs/promises'
 import { realFolder } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
 import { below, onDisk, toBytes, toText } from './file-names.js'
@@ -51,7 +52,7 @@ async function listFiles(root: string, env: Env): Promise<string[]> {
   const top = toBytes(root)
   const folders: [string, FolderRules][] = [['', await FolderRules.above(root, env)]]
   for (const [folder, above] of folders) {
-    const entries = entriesIn(below(top, folder))
+    const entries = await entriesIn(below(top, folder))
     const rules = await above.enter(below(top, folder), [...entries.keys()])
     for (const [name, entry] of entries) {
       if (due()) await pause()
@@ -64,9 +65,9 @@ async function listFiles(root: string, env: Env): Promise<string[]> {
   return files
 }
 
-function entriesIn(folder: string): Map<string, Dirent> {
+async function entriesIn(folder: string): Promise<Map<string, Dirent>> {
   try {
-    const entries = readdirSync(onDisk(folder), { withFileTypes: true, encoding: 'latin1' })
+    const entries = await readdir(onDisk(folder), { withFileTypes: true, encoding: 'latin1' })
     return new Map(entries.map((entry) => [entry.name, entry]))
   } catch {
     return new Map()

@@ -11,6 +11,7 @@ import { outputOf, userGit } from './git.js'
 import { Listing } from './listing.js'
 import { due, inQueue, pause } from './pace.js'
 import { Tree } from './tree.js'
+import { isKept } from './version.js'
 
 export type Worktree = { path: string; origin: string; branch: string }
 
@@ -39,9 +40,10 @@ export async function createWorktree(options: {
     const { contents, base } = stateOf(worktree, env)
     const tree = new Tree(origin, contents)
     await tree.look(new Allowance())
-    await copyFiles(tree, toBytes(origin), toBytes(path))
+    const skipped = await copyFiles(tree, toBytes(origin), toBytes(path))
     await copyIndex(tree, worktree, env)
     await base.write(tree)
+    await base.amend(skipped.map((path) => ({ path, before: null, after: null })))
     const cwd = join(path, relative(origin, realFolder(options.cwd)))
     fs.mkdirSync(cwd, { recursive: true })
     return { ...worktree, cwd }
@@ -102,20 +104,25 @@ async function addCheckout(origin: string, path: string, name: string, env: Env)
   return branch
 }
 
-async function copyFiles(tree: Tree, from: string, to: string): Promise<void> {
+/** Returns the paths that could not be read, or have gone meanwhile. They must not pass for deleted later. */
+async function copyFiles(tree: Tree, from: string, to: string): Promise<string[]> {
+  const skipped: string[] = []
   const folders: [string, number][] = []
-  for (const [path, { ignored }] of tree.entries()) {
+  for (const [path, entry] of tree.entries()) {
     if (due()) await pause()
-    const stats = ignored ? undefined : statOf(below(from, path))
+    if (entry.ignored) continue
+    const stats = isKept(entry) ? statOf(below(from, path)) : undefined
     const [source, target] = [onDisk(below(from, path)), onDisk(below(to, path))]
-    if (stats?.isDirectory()) {
+    if (!stats) skipped.push(path)
+    else if (stats.isDirectory()) {
       fs.mkdirSync(target)
       folders.push([below(to, path), stats.mode])
-    } else if (stats?.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(source, 'buffer'), target)
-    else if (stats && stats.size > SMALL_BYTES) await copyFile(source, target, fs.constants.COPYFILE_FICLONE)
-    else if (stats) fs.copyFileSync(source, target)
+    } else if (stats.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(source, 'buffer'), target)
+    else if (stats.size > SMALL_BYTES) await copyFile(source, target, fs.constants.COPYFILE_FICLONE)
+    else fs.copyFileSync(source, target)
   }
   for (const [folder, mode] of folders.reverse()) fs.chmodSync(onDisk(folder), mode)
+  return skipped
 }
 
 /** With the origin's index, `git status` says the same in both. Its own repositories also hold what the base borrows. */

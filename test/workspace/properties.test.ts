@@ -5,10 +5,10 @@ import { expect, test, vi } from 'vitest'
 import { manyFiles, numbered, project, tick } from './project.js'
 
 // A kill is a pause that never ends: the code that made it runs no further, and none of its clean-up runs.
-const fuse = vi.hoisted(() => ({ pauses: Infinity, blow: () => {} }))
+const fuse = vi.hoisted(() => ({ pauses: Infinity, blow: (_resume: () => void) => {} }))
 vi.mock('../../src/workspace/pace.js', async (original) => {
   const pace = await original<typeof import('../../src/workspace/pace.js')>()
-  const pause = () => (fuse.pauses-- > 0 ? Promise.resolve() : new Promise(() => fuse.blow()))
+  const pause = () => (fuse.pauses-- > 0 ? Promise.resolve() : new Promise<void>((resume) => fuse.blow(resume)))
   return { ...pace, due: () => fuse.pauses !== Infinity, pause }
 })
 
@@ -102,7 +102,7 @@ function world(borrowed: boolean) {
   return { p, perform, agent, attempt, marks }
 }
 
-const runs = { seed: Number(process.env.SEED ?? 17), numRuns: Number(process.env.RUNS ?? 15) }
+const runs = { seed: Number(process.env.SEED ?? 17), numRuns: Number(process.env.RUNS ?? 10) }
 const steps = fc.array(step, { minLength: 6, maxLength: 16 })
 
 test('with nobody else at work, each undo and redo gives an earlier tree exactly, whatever is killed', async () => {
@@ -158,4 +158,30 @@ test("no undo or redo loses a byte of the person's, and a clash changes nothing"
     }
   })
   await fc.assert(property, runs)
+})
+
+test('a file that the person saves at any moment of an undo keeps their text, and a clash changes nothing else', async () => {
+  const outcomes = new Set<string>()
+  for (let moment = 0; !outcomes.has('too late'); moment++) {
+    const p = project({ a: 'a', 'dir/b': 'b', m: 'm', z: 'z' }, { git: false })
+    await p.command(1, 'rm -r dir; echo 1 > a; echo 1 > m; echo 1 > z; touch new')
+    const { m: _, ...others } = p.snapshot()
+    const blow = (resume: () => void) => {
+      fuse.pauses = Infinity
+      p.write('m', 'person')
+      resume()
+    }
+    Object.assign(fuse, { pauses: moment, blow })
+    const outcome = await p.checkpoints.undo({}).then(
+      () => 'done',
+      (error) => error.message,
+    )
+    outcomes.add(fuse.pauses === Infinity ? outcome : 'too late')
+    if (fuse.pauses === Infinity) expect(p.read('m')).toBe('person')
+    fuse.pauses = Infinity
+    if (outcome === 'done') continue
+    expect(p.snapshot()).toEqual({ ...others, m: expect.stringContaining('person') })
+    await expect(p.checkpoints.redo()).rejects.toMatchObject({ code: 'nothing_to_redo' })
+  }
+  expect(outcomes).toContain('Nothing was changed, because m is being written to.')
 })

@@ -85,6 +85,14 @@ test('a clash changes nothing, and work that was brought over by hand counts as 
   })
 })
 
+test('a file that cannot be read is not taken for deleted', async () => {
+  const p = project({ a: 'a' })
+  p.sh('echo x > closed; chmod 0 closed')
+  const worktree = await create(p, 'work')
+  expect(await applyWorktree(worktree, p.env)).toEqual({ files: [], notCovered: [] })
+  expect(p.exists('closed')).toBe(true)
+})
+
 test('what a worktree needs is named when it is missing', async () => {
   const p = project({ a: 'a' }, { git: false })
   await expect(create(p, 'w')).rejects.toThrow(/needs a git repository/)
