@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { toProblem } from '../protocol/errors.js'
 import type { Allowance, Contents } from './contents.js'
@@ -9,10 +10,18 @@ import { secure } from './tree-watch.js'
 import { type Change, hasBytes, same } from './version.js'
 
 /** While a call runs, a file is touched this often. Its time says when the server died. */
-export const BEAT_MS = 20
+const BEAT_MS = 20
+const HEARTBEAT = 'alive'
 
-export function heartbeatFile(folder: string): string {
-  return join(folder, 'alive')
+export function startHeartbeat(folder: string): NodeJS.Timeout {
+  const beat = (): void => {
+    try {
+      writeFileSync(join(folder, HEARTBEAT), '', { mode: 0o600 })
+    } catch {
+      // Without it, more of what the call changed is in doubt after a crash.
+    }
+  }
+  return setInterval(beat, BEAT_MS).unref()
 }
 
 /**
@@ -26,7 +35,7 @@ export async function recover(
   ledger: Ledger,
   allowance: Allowance,
 ): Promise<void> {
-  const lastBeat = statOf(toBytes(heartbeatFile(contents.folder)))?.mtimeMs ?? 0
+  const lastBeat = statOf(toBytes(join(contents.folder, HEARTBEAT)))?.mtimeMs ?? 0
   const diedAt = Math.max(lastBeat, ...calls.map(({ at }) => at)) + BEAT_MS
   const found = new Map<string, Change>()
   const listing = calls.findLast((call) => call.listing)?.listing

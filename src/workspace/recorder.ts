@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto'
-import { lstatSync, readlinkSync, realpathSync, writeFile } from 'node:fs'
+import { lstatSync, readlinkSync, realpathSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { ifExists } from '../platform/files.js'
 import { OneworksError } from '../protocol/errors.js'
 import { Allowance, type Contents } from './contents.js'
 import { ancestorsOf, below, statOf, toBytes } from './file-names.js'
-import { BEAT_MS, heartbeatFile, recover } from './interrupted-calls.js'
+import { recover, startHeartbeat } from './interrupted-calls.js'
 import type { Call, Ledger } from './ledger.js'
 import { type Limits, makeRoom } from './room.js'
 import { TreeWatch } from './tree-watch.js'
@@ -110,8 +110,7 @@ export class Recorder {
     const call = { id: randomUUID(), at: Date.now(), ...fields }
     this.ledger.write({ type: 'began', ...call })
     running.add(this.#keyOf(call.id))
-    const beat = (): void => writeFile(heartbeatFile(this.contents.folder), '', { mode: 0o600 }, () => {})
-    this.#beats.set(call, setInterval(beat, BEAT_MS).unref())
+    this.#beats.set(call, startHeartbeat(this.contents.folder))
     return call
   }
 

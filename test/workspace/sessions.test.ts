@@ -48,14 +48,11 @@ test('a turn reports its changes, which are shown, undone, redone and rewound', 
       ],
     },
   ])
-  expect((await box.api.getDiff({ session })).files[1]?.patch).toBe('@@ -0,0 +1,1 @@\n+new')
+  expect((await box.json(['diff', session, '--json'])).files[1]?.patch).toBe('@@ -0,0 +1,1 @@\n+new')
 
   box.write('new.txt', 'mine too\n')
-  await expect(box.api.undo({ session })).rejects.toMatchObject({
-    code: 'clash',
-    message: expect.stringContaining('new.txt'),
-  })
-  expect(await box.api.undo({ session, force: true })).toEqual({
+  expect(await box.run(['undo', session])).toMatchObject({ code: 1, stderr: expect.stringContaining('new.txt') })
+  expect(await box.json(['undo', session, '--force', '--json'])).toEqual({
     files: ['a.txt', 'new.txt', 'old.txt'],
     notCovered: [expect.stringContaining('x.local')],
   })
@@ -67,7 +64,7 @@ test('a turn reports its changes, which are shown, undone, redone and rewound', 
   box.model.script = steps(replace(20))
   await turn(box, ['--yolo', '--resume', session, 'Second.'])
   expect(box.model.requests.at(-1).raw).toContain('undone your changes to a.txt, new.txt, old.txt')
-  await box.api.redo({ session })
+  expect((await box.run(['redo', session])).code).toBe(0)
   expect([changedLines(box.read('a.txt')), box.read('new.txt')]).toEqual([[5, 20], 'mine too\n'])
 
   const { turnId } = (await eventsOf(box, session, 'turn.started'))[1]
@@ -115,7 +112,7 @@ test('what a command did before the server was killed is undone, and what the pe
   await tick(100)
   box.write('mine.txt', 'mine\n')
 
-  expect(await box.api.undo({ session })).toEqual({
+  expect(await box.json(['undo', session, '--json'])).toEqual({
     files: ['a.txt', 'begun', 'old.txt'],
     notCovered: [expect.stringMatching(/may be yours: mine.txt/)],
   })
@@ -136,31 +133,22 @@ test('four sessions work in four worktrees at once, and are applied in turn', as
     const last = n === 10 ? writeFile('notes.local', 'notes') : runCommands(commit)
     return steps(replace(n), runCommands(`test -e prepared && cp uncommitted.txt copy-${n}.txt`), last)(request)
   }
-  const sessions = []
-  for (const n of numbers) {
-    const options = {
-      cwd: box.project,
-      worktree: true,
-      name: `line ${n}`,
-      permissionMode: 'bypassPermissions',
-    } as const
-    sessions.push(await box.api.openSession(options))
-  }
-  await Promise.all(sessions.map(({ id }, at) => turn(box, ['--yolo', '--resume', id, `Change ${numbers[at]}.`])))
+  await Promise.all(numbers.map((n) => turn(box, ['--yolo', '--worktree', '--name', `line ${n}`, `Change ${n}.`])))
   expect(snapshot(box.project)).toEqual(before)
-  expect((await box.json(['list', '--json'])).map(({ worktree }) => worktree).sort()).toEqual(
-    sessions.map(({ worktree }) => worktree).sort(),
-  )
+  const sessions = (await box.json(['list', '--json'])).sort((a, b) => a.name.localeCompare(b.name))
+  expect(new Set(sessions.map(({ worktree }) => worktree)).size).toBe(4)
 
   for (const [at, { id: session, worktree }] of sessions.entries()) {
     const files = ['a.txt', `copy-${numbers[at]}.txt`]
     expect(changedLines(readFileSync(join(worktree, 'a.txt'), 'utf8'))).toEqual([numbers[at]])
-    expect((await box.api.getDiff({ session })).files.map(({ path }) => path)).toEqual(expect.arrayContaining(files))
+    expect((await box.json(['diff', session, '--json'])).files.map(({ path }) => path)).toEqual(
+      expect.arrayContaining(files),
+    )
     expect(await box.run(['rm', session])).toMatchObject({ code: 1, stderr: expect.stringContaining(files.join(', ')) })
-    expect((await box.api.applyWorktree({ session })).files).toEqual(files)
+    expect(await box.run(['apply', session])).toMatchObject({ code: 0, stdout: `${files.join('\n')}\n` })
     if (at === 0) {
       expect(await box.run(['rm', session])).toMatchObject({ code: 1, stderr: expect.stringContaining('notes.local') })
-      await box.api.removeSession({ session, force: true })
+      expect((await box.run(['rm', session, '--force'])).code).toBe(0)
     } else expect((await box.run(['rm', session])).code).toBe(0)
     expect(existsSync(worktree)).toBe(false)
   }
