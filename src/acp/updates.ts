@@ -54,9 +54,8 @@ export class Updates {
         return event.state === 'waiting' && event.url ? said(`To sign in, open <${event.url}>${code}.\n\n`) : []
       }
       case 'notice':
+        return !this.notices && this.#reply.isInterruptedBy(event) ? [] : this.#show(items.at(-1) as Item)
       case 'mcp':
-        // An inline notice would cut in two a reply whose retry carries on where it broke off.
-        return this.#reply.retrying && !this.notices ? [] : items.slice(known).flatMap((item) => this.#show(item))
       case 'turn.started':
       case 'turn.joined':
       case 'tool.called':

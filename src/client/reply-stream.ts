@@ -13,6 +13,11 @@ export class ReplyStream {
     return this.#retry !== undefined
   }
 
+  /** Whether a notice comes in the middle of a reply that its retry may carry on, which the notice must not cut in two. */
+  isInterruptedBy({ code }: { code: string }): boolean {
+    return this.retrying || (code === 'provider_retry' && this.#written !== '')
+  }
+
   /** Returns what to write for a piece of the reply. */
   add(piece: string): string {
     if (this.#retry === undefined) {

@@ -39,7 +39,7 @@ it('acpx drives it through a tool call, a refusal, a cancel and a load', async (
   expect((await acpx('--deny-all', 'touch refused')).stdout).toMatch(/touch refused.*failed.*All done\./s)
   expect([box.exists('allowed'), box.exists('refused')]).toEqual([true, false])
 
-  const hanging = acpx('--approve-all', 'hang')
+  const hanging = acpx('--approve-all', 'Please hang')
   await expect.poll(() => box.model.requests.at(-1).prompt).toMatch(/hang$/)
   await acpx('cancel')
   expect((await hanging).stdout).toContain('cancelled')

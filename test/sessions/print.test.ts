@@ -54,6 +54,7 @@ describe('a session from the command line', () => {
       ['reasoning', 'Thinking.'],
       ['tool', 'editor'],
       ['assistant', 'Wrote it.'],
+      ['notice', 'Changed 1 file: hello.txt +1 −0'],
       ['user', 'What did you do?'],
       ['assistant', 'I remember.'],
     ])

@@ -35,14 +35,15 @@ export class PlainView {
         break
       case 'reply.discarded':
         this.#reply.discard()
-        // A notice is about to land in the middle of the line, so the retry cannot carry it on.
-        if (process.stdout.isTTY) this.endMessage()
+        // A retry cannot carry on a line that has been ended.
+        if (!this.#sameMessage) this.endMessage()
         break
       case 'reasoning':
         if (!this.#reply.retrying) this.#endLine()
         break
       case 'notice':
-        if (!this.#reply.retrying) this.#endLine()
+        // On a terminal, the notice would land in the middle of the line.
+        if (process.stdout.isTTY || !this.#reply.isInterruptedBy(event)) this.#endLine()
         printNote(event.text, event.level === 'info' ? 'dim' : 'yellow')
         break
       case 'tool.called':

@@ -8,6 +8,7 @@ import type { Problem } from '../../protocol/values.js'
 import type { OutputFormat } from '../flags.js'
 import { printJson, printProblem } from '../output.js'
 import { printResult, showTurn } from './printed-turn.js'
+import { decodeStdin } from './stdin.js'
 
 type Line = Partial<Record<'type' | 'content' | 'steer' | 'questions' | 'requestId' | 'data' | 'reason', unknown>>
 type Asked = { request: Request; settle(answer: Answer | undefined): void }
@@ -56,13 +57,16 @@ class Script {
       process.exitCode = 130
       this.#stop(Promise.resolve())
     })
-    readLines(process.stdin, LIMITS.requestBytes, (line) => {
+    readLines(process.stdin, LIMITS.requestBytes, (bytes) => {
       try {
+        const line = decodeStdin(Buffer.from(bytes, 'latin1'))
         if (line.trim() && !this.#stopping) this.#obey(parseObject<Line>(line.trim()) ?? {})
       } catch (error) {
         this.#complain(toProblem(error))
       }
     })
+    // One character a byte, so that a line that is not UTF-8 can be refused and is not garbled.
+    process.stdin.setEncoding('latin1')
     process.stdin.on('error', (error) => this.#complain(toProblem(error)))
     await new Promise((resolve) => process.stdin.once('end', resolve).once('close', resolve))
     this.#inputOpen = false

@@ -25,11 +25,11 @@ export async function readPipedText(hasPrompt: boolean): Promise<string> {
   } finally {
     clearTimeout(timer)
   }
-  const text = decode(Buffer.concat(chunks))
+  const text = decodeStdin(Buffer.concat(chunks))
   return text.trim() ? text : ''
 }
 
-function decode(bytes: Buffer): string {
+export function decodeStdin(bytes: Buffer): string {
   try {
     return decodeText(bytes)
   } catch {
