@@ -95,8 +95,8 @@ async function ourSandbox(box: Box) {
       const { rights } = await decide(call, { ...places, mode, rules, sandbox: true, madeBySession: () => false })
       if (rights?.reach !== 'confined') throw new Error(`The command was not confined in ${mode}.`)
       return timed(async () => {
-        const { child, blocked } = await sandbox.start({ argv: ['bash', '-c', LINE], cwd, env }, rights)
-        const [chunks, [code]] = await Promise.all([child.stdout?.toArray(), once(child, 'exit')])
+        const { child, outputs, blocked } = await sandbox.start({ argv: ['bash', '-c', LINE], cwd, env }, rights)
+        const [chunks, [code]] = await Promise.all([outputs[0]?.toArray(), once(child, 'exit')])
         const output = chunks?.join('') ?? ''
         if (output !== NOTES || (await blocked(code, output))) throw new Error(`The command exited ${code}: ${output}`)
       })

@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process'
 import { EventEmitter } from 'node:events'
 import { constants } from 'node:os'
+import type { Readable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { findMarked, groupIsAlive, killGroup, killMarked } from '../platform/marked-processes.js'
 import type { Secrets } from '../platform/secrets.js'
@@ -30,14 +31,14 @@ export class Command extends EventEmitter<{ output: [string]; overflow: [] }> {
 
   constructor(
     readonly line: string,
-    { child, blocked }: Started,
+    { child, outputs, blocked }: Started,
     private readonly marker: string,
     private readonly secrets: Secrets,
   ) {
     super()
     this.#child = child
-    const flushes = [child.stdout, child.stderr].map((stream) => this.#read(stream))
-    const closed = new Promise((resolve) => child.once('close', resolve))
+    const flushes = outputs.map((stream) => this.#read(stream))
+    const closed = Promise.all(outputs.map((stream) => new Promise((resolve) => stream.once('close', resolve))))
     this.exited = new Promise<number>((resolve) => {
       child.once('exit', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']))
       child.on('error', (error) => {
@@ -87,9 +88,9 @@ export class Command extends EventEmitter<{ output: [string]; overflow: [] }> {
   }
 
   /** Returns the function that passes on what was held back as the possible start of a secret. */
-  #read(stream: ChildProcess['stdout']): () => void {
+  #read(stream: Readable): () => void {
     let held = ''
-    stream?.setEncoding('utf8').on('data', (chunk: string) => {
+    stream.setEncoding('utf8').on('data', (chunk: string) => {
       const { safe, tail } = this.secrets.split(held + chunk)
       held = tail
       this.#add(safe)

@@ -38,15 +38,15 @@ const operations = {
     const shared = { folders: [project, ...folders], readable: [], guard }
     const rights = { ...shared, reach, write: as === 'write', hosts, barredHosts }
     const program = { argv: ['bash', '-c', line], cwd: project, env: environment(reach), background }
-    const { child, blocked } = await sandbox.start(program, as === 'bare' ? null : rights)
+    const { child, outputs, blocked } = await sandbox.start(program, as === 'bare' ? null : rights)
     let output = ''
-    for (const stream of [child.stdout, child.stderr]) {
+    for (const stream of outputs) {
       stream.on('data', (text) => {
         output += text
       })
     }
     if (background) return { pid: child.pid }
-    const closed = once(child, 'close')
+    const closed = Promise.all(outputs.map((stream) => once(stream, 'close')))
     const [code] = await once(child, 'exit')
     // What it left running keeps the pipes open.
     await Promise.race([closed, sleep(1000)])

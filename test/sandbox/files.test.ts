@@ -62,15 +62,18 @@ forEachUser((open) => {
       'cat missing.txt',
       'no-such-program',
       'git check-ignore .env',
+      'ls -l .env 2>/dev/null',
+      'grep -rn "/var/log" . 2>/dev/null; grep "~/" a.txt',
+      'cat > /tmp/a.js <<EOF\ntry { writeFile("/usr/x") } catch {} // $HOME/.env\nEOF',
       'mkdir -p pkg.tmp && rmdir pkg.tmp && mkdir __pycache__ && touch __pycache__/a.pyc',
       'echo a > /tmp/note && cat /tmp/note "$(mktemp)"',
       node(`require('fs').openSync('a.txt', 'r+'); require('dns').lookup(require('os').hostname(), () => {})`),
     ]) {
       expect((await rig.try(line)).blocked, line).toBeUndefined()
     }
-    expect(await rig.try('echo out; echo err >&2; exit 7')).toMatchObject({
+    expect(await rig.try('echo 1; echo 2 > /dev/stderr; echo 3 | tee -a /dev/stdout; exit 7')).toMatchObject({
       code: 7,
-      output: expect.stringMatching(/out/),
+      output: '1\n2\n3\n3\n',
     })
   })
 
@@ -205,7 +208,7 @@ forEachUser((open) => {
       true,
       'read',
     ])
-    expect((await rig.bare('cat .env; grep NoNewPrivs /proc/self/status')).output).toBe(
+    expect((await rig.bare('cat .env > /dev/stderr; grep NoNewPrivs /proc/self/status')).output).toBe(
       SECRET + rig.outside('grep NoNewPrivs /proc/self/status'),
     )
   })

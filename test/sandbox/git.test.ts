@@ -16,7 +16,7 @@ forEachUser((open) => {
       output: ' M edited.pem\nhttps://git.example/a\n',
     })
     for (const [index, run] of [rig.write, rig.open].entries()) {
-      const line = `git switch -qc work${index} && echo ${index} > a.txt && git add -A && git commit -qam next && git switch -q main && git switch -q -`
+      const line = `git switch -qc work${index} && echo ${index} > a.txt && git add -A && git commit -qam next && git switch -q main && git switch -q - && git gc -q`
       const { code, output, blocked } = await run(line)
       expect({ code, output, blocked }).toEqual({ code: 0, output: '', blocked: undefined })
       expect(rig.outside('git diff --name-status main HEAD')).toBe('M\ta.txt\n')

@@ -7,6 +7,7 @@ import { blockedWrite } from './blocked.js'
 import { type Blueprint, Cell, fingerprintOf } from './cell.js'
 import { confinedMounts } from './confined-mounts.js'
 import { outermost, withinAny } from './folders.js'
+import type { Launcher, Running } from './launcher.js'
 import { Layers } from './layers.js'
 import { commandLine } from './line.js'
 import { hidingMounts, mountArguments, readMount, writeMount } from './mounts.js'
@@ -19,7 +20,6 @@ import {
   killGroup,
   type Program,
   type SandboxOptions,
-  spawnProgram,
 } from './program.js'
 import { StandIns } from './stand-ins.js'
 import { protectedPaths, type View } from './view.js'
@@ -49,6 +49,7 @@ export class Bubblewrap implements Enclosure {
   constructor(
     private readonly tools: Tools,
     private readonly options: SandboxOptions,
+    private readonly launcher: Launcher,
   ) {
     this.#standIns = new StandIns(join(options.folder, 'stand-ins'), options.env)
   }
@@ -79,13 +80,14 @@ export class Bubblewrap implements Enclosure {
 
     const cell = await this.#cellFor(session, blueprint, env)
     const before = new Set(namespaces.processes())
-    const { child } = cell.shell
+    const { child, outputs } = cell.shell
     cell.shell.run({ ...program, env })
     connection.follow(child)
     const written = () => cell.written({ repositories: view.repositories, env: this.options.env })
     const stoppedFor = isTry ? stopOnceItWrites(child, written) : undefined
     return {
       child,
+      outputs,
       discards: cell.discards,
       observed: async (exitCode, output) => {
         const path = stoppedFor?.path ?? (await written())
@@ -97,14 +99,14 @@ export class Bubblewrap implements Enclosure {
     }
   }
 
-  async open(program: Program, view?: View): Promise<ChildProcess> {
+  async open(program: Program, view?: View): Promise<Running> {
     this.#owner.id ??= crypto.randomUUID()
     const env = { ...program.env, [OWNER]: this.#owner.id }
     const session = await this.#session?.catch(() => undefined)
     await session?.network.share()
     const guarded = view ? protectedPaths(view) : []
-    let child: ChildProcess
-    if (!view || guarded.length === 0) child = spawnProgram({ ...program, env })
+    let running: Running
+    if (!view || guarded.length === 0) running = await this.launcher.start({ ...program, env })
     else {
       const substitution = await this.#standIns.for(view, env)
       const reopened = (paths: string[]): string[] => paths.filter((path) => withinAny(path, guarded))
@@ -116,19 +118,18 @@ export class Bubblewrap implements Enclosure {
         ...hidingMounts(view, substitution.files),
       ]
       const powers = process.getuid?.() === 0 ? ['--cap-drop', 'CAP_SYS_ADMIN'] : []
-      const shell = startWaitingShell([this.tools.bwrap], [...powers, ...mountArguments(mounts, guarded)], env)
+      const shell = await startWaitingShell(
+        this.launcher,
+        [this.tools.bwrap],
+        [...powers, ...mountArguments(mounts, guarded)],
+        env,
+      )
       shell.run({ ...program, env: { ...env, ...substitution.env } })
-      child = shell.child
+      running = shell
     }
     // It may have added to the user's caches.
-    return child.once(
-      'exit',
-      () =>
-        void this.#session?.then(
-          ({ layers }) => layers.refresh(),
-          () => {},
-        ),
-    )
+    running.child.once('exit', async () => (await this.#session?.catch(() => undefined))?.layers.refresh())
+    return running
   }
 
   async close(): Promise<void> {
@@ -137,7 +138,7 @@ export class Bubblewrap implements Enclosure {
     const session = await this.#session?.catch(() => undefined)
     if (!session) return
     const spare = await session.spare?.cell
-    if (spare?.waiting) killGroup(spare.shell.child)
+    spare?.abandon()
     await Promise.all([session.network.close(), session.namespaces.close()])
     // Go and others make read-only folders, which their owner could not delete.
     const folders = [this.options.folder, join(this.options.agentHome, '.sandbox')]
@@ -151,10 +152,7 @@ export class Bubblewrap implements Enclosure {
     session.spare = undefined
     const cell = await spare?.cell
     if (cell?.waiting && spare?.fingerprint === fingerprintOf(blueprint)) return cell
-    if (cell?.waiting) {
-      cell.shell.child.once('exit', () => cell.discard(false))
-      killGroup(cell.shell.child)
-    }
+    cell?.abandon()
     return this.#build(session, blueprint, env)
   }
 
@@ -171,7 +169,10 @@ export class Bubblewrap implements Enclosure {
 
   /** Until it has its command, a sandbox is the session's helper and no command's process. */
   #build({ namespaces, layers }: Session, blueprint: Blueprint, env: Record<string, string>): Promise<Cell> {
-    return Cell.build(blueprint, namespaces, layers, { ...env, [MARKER]: this.options.env[MARKER] ?? '' })
+    return Cell.build(blueprint, namespaces, layers, this.launcher, {
+      ...env,
+      [MARKER]: this.options.env[MARKER] ?? '',
+    })
   }
 
   /** The namespaces are made for the first confined command, and again if something has killed their holder. */

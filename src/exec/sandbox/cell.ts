@@ -2,10 +2,11 @@ import { lstatSync, mkdtempSync } from 'node:fs'
 import { basename, join, relative } from 'node:path'
 import { firstChange, firstStray, type Inspection } from './discarded.js'
 import { within } from './folders.js'
+import type { Launcher } from './launcher.js'
 import type { Layer, Layers } from './layers.js'
 import { type Mount, mountArguments, writeMount } from './mounts.js'
 import type { Namespaces } from './namespaces.js'
-import { attempt } from './program.js'
+import { attempt, killGroup } from './program.js'
 import { systemCallFilter } from './system-calls.js'
 import { FIRST_EXTRA, startWaitingShell, type WaitingShell } from './waiting-shell.js'
 
@@ -55,6 +56,7 @@ export class Cell {
     blueprint: Blueprint,
     namespaces: Namespaces,
     layers: Layers,
+    launcher: Launcher,
     env: Record<string, string>,
   ): Promise<Cell> {
     const { discarded, guarded, write } = blueprint
@@ -75,8 +77,11 @@ export class Cell {
       ...(filter ? ['--seccomp', String(FIRST_EXTRA)] : []),
       ...mountArguments(mounts, write ? guarded : [], skeleton),
     ]
-    const launcher = [...namespaces.enter('all'), namespaces.tools.bwrap]
-    const shell = startWaitingShell(launcher, args, env, [...(filter ? [filter] : []), ...identity.pipes])
+    const bubblewrap = [...namespaces.enter('all'), namespaces.tools.bwrap]
+    const shell = await startWaitingShell(launcher, bubblewrap, args, env, [
+      ...(filter ? [filter] : []),
+      ...identity.pipes,
+    ])
     // Whoever runs a command in it listens again.
     shell.child.on('error', () => {})
     void identity.release(shell.child)
@@ -87,6 +92,14 @@ export class Cell {
   get waiting(): boolean {
     const { pid, exitCode, signalCode } = this.shell.child
     return pid !== undefined && exitCode === null && signalCode === null
+  }
+
+  /** Ends it before it has had a command. */
+  abandon(): void {
+    const { child, outputs } = this.shell
+    for (const output of outputs) output.destroy()
+    if (this.waiting) killGroup(child.once('exit', () => this.discard(false)))
+    else this.discard(false)
   }
 
   /** The first file that its command has written to no effect. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { Bubblewrap } from './bubblewrap.js'
+import type { Launcher } from './launcher.js'
 import type { Enclosure, SandboxOptions } from './program.js'
 import { readText } from './repository.js'
 import { findProgram } from './search-path.js'
@@ -7,7 +8,11 @@ import { SANDBOX_EXEC, Seatbelt } from './seatbelt.js'
 
 export type Missing = { detail: string; remedy: string }
 /** This system's sandbox: the programs that it relies on, and how to make one for a session. */
-export type System = { name: string; programs: string[]; enclose(options: SandboxOptions): Enclosure }
+export type System = {
+  name: string
+  programs: string[]
+  enclose(options: SandboxOptions, launcher: Launcher): Enclosure
+}
 
 const INSTALLERS: [system: RegExp, command: string][] = [
   [/fedora|rhel|centos/, 'dnf install'],
@@ -18,14 +23,14 @@ const INSTALLERS: [system: RegExp, command: string][] = [
 
 export function findSystem(path: string | undefined, userHome: string): System | Missing {
   if (process.platform === 'darwin' && existsSync(SANDBOX_EXEC)) {
-    return { name: 'Seatbelt', programs: [SANDBOX_EXEC], enclose: (options) => new Seatbelt(options) }
+    return { name: 'Seatbelt', programs: [SANDBOX_EXEC], enclose: (...parts) => new Seatbelt(...parts) }
   }
   if (process.platform !== 'linux') {
     return { detail: 'There is no sandbox for this system.', remedy: 'Run oneworks on Linux, in WSL 2 or on macOS.' }
   }
   const [bwrap, nsenter] = ['bwrap', 'nsenter'].map((name) => findProgram(name, path, userHome))
   if (bwrap && nsenter) {
-    const enclose = (options: SandboxOptions): Enclosure => new Bubblewrap({ bwrap, nsenter }, options)
+    const enclose: System['enclose'] = (...parts) => new Bubblewrap({ bwrap, nsenter }, ...parts)
     return { name: 'bubblewrap', programs: [bwrap, nsenter], enclose }
   }
   const name = bwrap ? 'util-linux' : 'bubblewrap'

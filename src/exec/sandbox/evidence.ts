@@ -2,15 +2,18 @@ import { existsSync, lstatSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve } from 'node:path'
 import { blockedRead, blockedWrite } from './blocked.js'
 import { ancestors, realPath, within, withinAny } from './folders.js'
-import { commandLine, hidesFailure, onlyShows, stepsOf, withoutMessages, wordsOf, writesTo } from './line.js'
+import { commandLine, hidesFailure, onlyShows, stepsOf, withoutText, wordsOf, writesTo } from './line.js'
 import { attempt, type Blocked, type Program } from './program.js'
-import { isUnder, protectedPaths, type View } from './view.js'
+import { isFolder, isUnder, protectedPaths, type View } from './view.js'
 
 const WRITE_FAILED = /read-only file system|resource busy|cross-device link|operation not permitted/i
 const READ_FAILED =
   /permission denied|operation not permitted|no such file|not found|cannot find|can't open|does not exist|ENOENT|EACCES|ECONNREFUSED|connection refused|(couldn't|cannot) connect/i
 /** These walk a tree and complain about each file that they cannot open. */
 const SWEEP_COMPLAINT = /^(grep|rg|find|du|wc|ls):/
+
+/** Each costs a look at the disk. */
+const MOST_WORDS = 500
 
 export type Outcome = {
   program: Program
@@ -34,37 +37,39 @@ export function blockedByEvidence(outcome: Outcome): Blocked | undefined {
   const complaints = output
     .split('\n')
     .filter((text) => text.length < 2000 && (WRITE_FAILED.test(text) || READ_FAILED.test(text)))
-    .slice(-50)
+    .slice(-20)
   const setUp = exitCode === 1 && /^(bwrap|nsenter|sandbox-exec): .*/.exec(output)?.[0]
   if (setUp) return { what: 'read', detail: `The sandbox could not start the command (${setUp}).` }
 
   const writeFailed = complaints.some((text) => WRITE_FAILED.test(text))
-  const hides = hidesFailure(line)
-  for (const step of stepsOf(withoutMessages(line))) {
-    for (const word of wordsOf(step)) {
-      const path = judge.locate(word)
-      const complained = complaints.some((text) => text.includes(basename(word)))
-      const inHome = outcome.power !== 'open' && /^(~|\$\{?HOME\}?)(\/|$)/.test(word)
-      if (writesTo(step, word)) {
-        if ((hides || complained || inHome || writeFailed) && judge.unwritable(path))
-          return blockedWrite(path, program.cwd)
-      } else if (judge.unreadable(path) && !/^(echo|printf|git (check-ignore|ls-files|log))\b[^<`(]*$/.test(step)) {
-        // A hidden folder and a tracked file's stand-in open without an error.
-        const silent = judge.isHidden(path) && /^(cat|head|tail|cp|source|\.|sed|awk|base64|xxd|od)\s/.test(step)
-        if (hides || complained || inHome || silent) return blockedRead(path, program.cwd)
-      }
+  const code = withoutText(line)
+  const hides = hidesFailure(code)
+  const named = stepsOf(code).flatMap((step) => wordsOf(step).map((word) => ({ step, word })))
+  for (const { step, word } of named.slice(0, MOST_WORDS)) {
+    const path = judge.locate(word)
+    const complained = complaints.some((text) => text.includes(basename(word)))
+    const inHome = outcome.power !== 'open' && /^(~|\$\{?HOME\}?)(\/|$)/.test(word)
+    if (writesTo(step, word)) {
+      // A route such as /api/users is no file.
+      const plausible = (hides || writeFailed) && dirname(path) !== '/' && existsSync(dirname(path))
+      if ((plausible || complained || inHome) && judge.unwritable(path)) return blockedWrite(path, program.cwd)
+    } else if (judge.unreadable(path) && !/^(echo|printf|git (check-ignore|ls-files|log))\b[^<`(]*$/.test(step)) {
+      // A hidden folder and a tracked file's stand-in open without an error.
+      const silent = judge.isHidden(path) && /^(cat|head|tail|cp|source|\.|sed|awk|base64|xxd|od)\s/.test(step)
+      const glances = judge.isHidden(path) && /^(ls|find|stat|test|\[+)\s/.test(step) && !isFolder(path)
+      if ((hides || complained || inHome || silent) && !glances) return blockedRead(path, program.cwd)
     }
   }
   if (onlyShows(line)) return undefined
   for (const text of complaints) {
     const paths = wordsOf(text.replace(/^[\w./-]+: (line \d+: )?/, '')).map(judge.locate)
     if (/read-only file system/i.test(text) || (exitCode !== 0 && WRITE_FAILED.test(text))) {
-      const named = paths.find(
+      const target = paths.find(
         (path) =>
           isNamedIn(text, path) &&
           (judge.unwritable(path) || (/resource busy/i.test(text) && judge.holdsProtected(path))),
       )
-      if (named) return blockedWrite(named, program.cwd)
+      if (target) return blockedWrite(target, program.cwd)
       const unexplained =
         /read-only file system|cross-device link/i.test(text) && exitCode !== 0 && outcome.power !== 'open'
       if (unexplained && !paths.some((path) => isNamedIn(text, path))) return blockedWrite('a file', program.cwd)

@@ -1,5 +1,6 @@
 import type { Program } from './program.js'
 
+const LONGEST_LINE = 20_000
 /** Ways in which a line keeps a failure from showing. */
 const HIDES_FAILURE =
   /[2&]>>?\s*(\/dev\/null|&-)|\/dev\/null\s+2>&1|\b(except|catch|rescue|suppress)\b|'error'|\b(test|\[+) +-[efrsd] |\[ -[efrsd] |\bexists|\b(curl|grep) +-\w*s/
@@ -25,14 +26,19 @@ export function writesTo(step: string, word: string): boolean {
   return /^(touch|mkdir|tee|rm)\s/.test(before) || (before !== '' && WRITES.test(step) && /[/.~]/.test(word))
 }
 
-/** A commit message may name any file. */
-export function withoutMessages(line: string): string {
-  return line.replace(/(\s-a?m\s*|--message[= ])("\$\(cat <<-?'?(\w+)[\s\S]*?\n\3\s*\)"|"[^"]*"|'[^']*')/g, '')
+/** Takes out the parts that are text, whatever files they name: commit messages, documents and search patterns. */
+export function withoutText(line: string): string {
+  return line
+    .slice(0, LONGEST_LINE)
+    .replace(/(\b(?:cat|tee|git)\b[^\n|]*?)<<-? *['"]?(\w+)['"]?([^\n]*)\n[\s\S]*?(\n\s*\2\b|$)/g, '$1$3')
+    .replace(/(\s-a?m\s*|--message[= ])("[^"]*"|'[^']*')/g, '')
+    .replace(/(\b(?:e?grep|rg)(?: +-[\w-]+(?:=\S+| \d+)?)* +)("[^"]*"|'[^']*'|[^\s;|&]+)/g, '$1_')
+    .replace(/(\b(?:echo|printf)(?: +-\w+)?)(?: +(?:"[^"`(]*"|'[^']*'))+/g, '$1')
 }
 
 export function stepsOf(line: string): string[] {
   return line
-    .slice(0, 20_000)
+    .slice(0, LONGEST_LINE)
     .split(/&&|\|\||[;|\n]/)
     .flatMap((step) => step.trim().replace(/^[({]\s*/, '') || [])
 }

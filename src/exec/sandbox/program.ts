@@ -1,7 +1,8 @@
-import { type ChildProcess, spawn } from 'node:child_process'
+import type { ChildProcess } from 'node:child_process'
 import type { Rights } from '../../permissions/rights.js'
 import { killGroup as signalGroup } from '../../platform/marked-processes.js'
 import type { Layout } from '../../platform/paths.js'
+import type { Running } from './launcher.js'
 import type { View } from './view.js'
 
 export type Program = {
@@ -15,9 +16,7 @@ export type Program = {
 /** `detail` is one sentence, for the model and the person. */
 export type Blocked = { what: 'write' | 'read' | 'network'; detail: string }
 
-export type Started = {
-  /** It leads its own process group, with no terminal and no stdin. Its exit code is the command's. */
-  child: ChildProcess
+export type Started = Running & {
   /** Call it once the child has exited. The output of a blocked command may claim a success that did not happen. */
   blocked(exitCode: number | null, outputTail: string): Promise<Blocked | undefined>
 }
@@ -36,8 +35,7 @@ export type SandboxOptions = {
 export type Confined = Extract<Rights, { reach: 'confined' }>
 
 /** A command that an operating system's sandbox has started. */
-export type Enclosed = {
-  child: ChildProcess
+export type Enclosed = Running & {
   /** Whether its writes go to a layer that is thrown away, and so do not fail. */
   discards: boolean
   /** What the system itself saw the command try. Called once, after the exit. */
@@ -49,32 +47,8 @@ export type Enclosure = {
   prepare(view: View): Promise<void>
   confine(program: Program, view: View, rights: Confined): Promise<Enclosed>
   /** Runs a program as the user would, but for the view's protections. */
-  open(program: Program, view?: View): Promise<ChildProcess>
+  open(program: Program, view?: View): Promise<Running>
   close(): Promise<void>
-}
-
-/** `extra` become descriptors 3 and up: a pipe for the caller's use, or bytes that are there to be read. */
-export function spawnProgram({ argv, cwd, env }: Program, extra: ('pipe' | Uint8Array)[] = []): ChildProcess {
-  const [file = '', ...args] = argv
-  const descriptors = extra.map(() => 'pipe' as const)
-  const detached = process.platform !== 'win32'
-  const child = spawn(file, args, {
-    cwd,
-    env,
-    detached,
-    windowsHide: true,
-    stdio: ['ignore', 'pipe', 'pipe', ...descriptors],
-  })
-  for (const [index, entry] of extra.entries()) {
-    const pipe = child.stdio?.[3 + index] as NodeJS.ReadWriteStream | null | undefined
-    // A program that ends before it has read says why on its own stderr.
-    if (entry !== 'pipe')
-      pipe
-        ?.on('error', () => {})
-        .resume()
-        .end(entry)
-  }
-  return child
 }
 
 export function killGroup({ pid }: ChildProcess): void {

@@ -10,6 +10,7 @@ import { VERSION } from '../../platform/installation.js'
 import { type Layout, userHome } from '../../platform/paths.js'
 import type { Env } from '../../protocol/api.js'
 import { findSystem, type System } from './enclosure.js'
+import { Launcher } from './launcher.js'
 import { attempt, killGroup } from './program.js'
 import { readText } from './repository.js'
 import { viewOf } from './view.js'
@@ -83,7 +84,7 @@ async function prove(system: System, layout: Layout): Promise<void> {
   )
   const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin` }
   const options = { folder, agentHome, userHome: home, layout, env }
-  const enclosure = system.enclose(options)
+  const enclosure = system.enclose(options, new Launcher(folder, env))
   const listener = createServer((socket) => socket.destroy())
   try {
     for (const path of [cwd, home, agentHome, folder]) mkdirSync(path)
@@ -105,18 +106,13 @@ async function prove(system: System, layout: Layout): Promise<void> {
     }
     const argv = [process.execPath, '--eval', PROBE, home, String((listener.address() as AddressInfo).port)]
     const view = viewOf(rights, [], env, options)
-    const { child } = await enclosure.confine({ argv, cwd, env }, view, rights)
+    const { child, outputs } = await enclosure.confine({ argv, cwd, env }, view, rights)
     const timer = setTimeout(() => killGroup(child), LONGEST_PROOF_MS)
-    const [stdout, stderr, [code]] = await Promise.all([
-      child.stdout?.toArray(),
-      child.stderr?.toArray(),
-      once(child, 'exit'),
-    ]).finally(() => clearTimeout(timer))
-    const said = stdout?.join('') ?? ''
+    const texts = Promise.all(outputs.map((output) => output.toArray()))
+    const [chunks, [code]] = await Promise.all([texts, once(child, 'exit')]).finally(() => clearTimeout(timer))
+    const said = chunks.flat().join('')
     if (code !== 0 || !said.includes('allowed')) {
-      throw new Error(
-        `${system.name} could not run a command (${stderr?.join('').trim().split('\n')[0] || `exit code ${code}`}).`,
-      )
+      throw new Error(`${system.name} could not run a command (${said.trim().split('\n')[0] || `exit code ${code}`}).`)
     }
     const passed = [
       ...([cwd, home].some((path) => existsSync(join(path, 'written'))) ? ['write'] : []),

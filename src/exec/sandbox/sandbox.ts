@@ -6,6 +6,7 @@ import { OneworksError } from '../../protocol/errors.js'
 import { findSystem } from './enclosure.js'
 import { blockedByEvidence } from './evidence.js'
 import { realPath } from './folders.js'
+import { Launcher } from './launcher.js'
 import { censusOf, setAside } from './planted.js'
 import {
   type Blocked,
@@ -15,7 +16,6 @@ import {
   type Program,
   type SandboxOptions,
   type Started,
-  spawnProgram,
 } from './program.js'
 import { checkSandbox, forgetProof } from './proof.js'
 import { type Finding, Scan } from './scan.js'
@@ -32,9 +32,11 @@ export class Sandbox {
   #closed = false
   readonly #scans = new Map<string, Scan>()
   readonly #options: SandboxOptions
+  readonly #launcher: Launcher
 
   constructor(options: SandboxOptions) {
     this.#options = { ...options, userHome: realPath(options.userHome) ?? options.userHome }
+    this.#launcher = new Launcher(options.folder, options.env)
   }
 
   /** Does the slow part of the first command ahead of time. A failure shows when a command starts. */
@@ -46,6 +48,7 @@ export class Sandbox {
         await enclosure.prepare(viewOf(rights, findings, this.#options.env, this.#options))
       }
     }
+    void this.#launcher.prepare()
     warm().catch(() => {})
   }
 
@@ -63,14 +66,14 @@ export class Sandbox {
           'Run `oneworks doctor`.',
         )
       }
-      const child = (await this.#enclose()?.open(program)) ?? spawnProgram(program)
-      return { child, blocked: async () => undefined }
+      const running = await (this.#enclose()?.open(program) ?? this.#launcher.start(program))
+      return { ...running, blocked: async () => undefined }
     }
     const findings = await this.#findings(rights)
     const view = viewOf(rights, findings, program.env, this.#options)
     const mayWrite = rights.reach === 'open' || rights.write
     const watchForPlanted = mayWrite ? this.#plantedWatch(program, rights, findings, view) : undefined
-    const { child, discards, observed } = await this.#spawn(enclosure, program, view, rights)
+    const { child, outputs, discards, observed } = await this.#spawn(enclosure, program, view, rights)
     const planted = watchForPlanted?.(child)
     const power = rights.reach === 'open' ? 'open' : mayWrite || discards ? 'write' : 'none'
     let verdict: Promise<Blocked | undefined> | undefined
@@ -81,7 +84,7 @@ export class Sandbox {
       if (blocked && !mayWrite) killGroup(child)
       return blocked
     }
-    return { child, blocked: (exitCode, output) => (verdict ??= judge(exitCode, output)) }
+    return { child, outputs, blocked: (exitCode, output) => (verdict ??= judge(exitCode, output)) }
   }
 
   /** The caller ends the commands, by their process groups and the marker. */
@@ -95,7 +98,7 @@ export class Sandbox {
   async #spawn(enclosure: Enclosure, program: Program, view: View, rights: Rights): Promise<Enclosed> {
     this.#requireOpen()
     if (rights.reach === 'open') {
-      return { child: await enclosure.open(program, view), discards: false, observed: async () => undefined }
+      return { ...(await enclosure.open(program, view)), discards: false, observed: async () => undefined }
     }
     return enclosure.confine(program, view, rights).catch((error: unknown) => {
       if (error instanceof OneworksError && error.code === 'sandbox_failed') forgetProof(this.#options.layout)
@@ -139,7 +142,7 @@ export class Sandbox {
     this.#requireOpen()
     if (this.#enclosure) return this.#enclosure
     const system = findSystem(this.#options.env.PATH, this.#options.userHome)
-    this.#enclosure = 'enclose' in system ? system.enclose(this.#options) : undefined
+    this.#enclosure = 'enclose' in system ? system.enclose(this.#options, this.#launcher) : undefined
     return this.#enclosure
   }
 

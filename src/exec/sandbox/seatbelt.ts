@@ -1,4 +1,4 @@
-import { type ChildProcess, execFile } from 'node:child_process'
+import { execFile } from 'node:child_process'
 import { once } from 'node:events'
 import { type AddressInfo, createServer } from 'node:net'
 import { join } from 'node:path'
@@ -7,16 +7,10 @@ import { makePrivateFolder } from '../../platform/files.js'
 import { blockedConnection, showsNetworkFailure } from './blocked.js'
 import { realPath, withinAny } from './folders.js'
 import { TOOL_FOLDERS } from './installed.js'
+import type { Launcher, Running } from './launcher.js'
 import { commandLine, onlyShows } from './line.js'
 import { withoutProxy } from './network.js'
-import {
-  type Confined,
-  type Enclosed,
-  type Enclosure,
-  type Program,
-  type SandboxOptions,
-  spawnProgram,
-} from './program.js'
+import type { Confined, Enclosed, Enclosure, Program, SandboxOptions } from './program.js'
 import type { FilteringProxy } from './proxy.js'
 import { readText, withoutCredentials } from './repository.js'
 import { seatbeltProfile } from './seatbelt-profile.js'
@@ -30,7 +24,10 @@ export class Seatbelt implements Enclosure {
   readonly #groups: number[] = []
   #proxy: Promise<{ proxy: FilteringProxy; port: number }> | undefined
 
-  constructor(private readonly options: SandboxOptions) {}
+  constructor(
+    private readonly options: SandboxOptions,
+    private readonly launcher: Launcher,
+  ) {}
 
   async prepare(): Promise<void> {}
 
@@ -50,12 +47,12 @@ export class Seatbelt implements Enclosure {
       ([name, value]) => name === 'CARGO_HOME' || !withinAny(value, view.caches),
     )
     const env = { ...Object.fromEntries(kept), ...pass?.env, HOME: home, TMPDIR: temp }
-    const child = this.#spawn(
+    const running = await this.#spawn(
       { ...program, env },
       seatbeltProfile(hidingTokens(view), { write: rights.write, scratch, foreignPorts }),
     )
     return {
-      child,
+      ...running,
       discards: false,
       async observed(exitCode, output) {
         const host = pass?.refused()
@@ -65,7 +62,7 @@ export class Seatbelt implements Enclosure {
     }
   }
 
-  async open(program: Program, view?: View): Promise<ChildProcess> {
+  async open(program: Program, view?: View): Promise<Running> {
     const guarded = view && protectedPaths(view).length > 0
     return this.#spawn(program, guarded ? seatbeltProfile(hidingTokens(view)) : undefined)
   }
@@ -74,12 +71,11 @@ export class Seatbelt implements Enclosure {
     ;(await this.#proxy)?.proxy.close()
   }
 
-  #spawn(program: Program, profile: string | undefined): ChildProcess {
-    const child = spawnProgram(
-      profile ? { ...program, argv: [SANDBOX_EXEC, '-p', profile, '--', ...program.argv] } : program,
-    )
-    if (child.pid) this.#groups.push(child.pid)
-    return child
+  async #spawn(program: Program, profile: string | undefined): Promise<Running> {
+    const argv = profile ? [SANDBOX_EXEC, '-p', profile, '--', ...program.argv] : program.argv
+    const running = await this.launcher.start({ ...program, argv })
+    if (running.child.pid) this.#groups.push(running.child.pid)
+    return running
   }
 
   /** `netstat` lists every user's listeners, and `lsof` those of the session. */

@@ -13,6 +13,12 @@ const FILTER_SECTION = `\n[filter "oneworks-hidden"]\n${Object.entries(FILTER)
   .map(([name, value]) => `\t${name} = ${value}\n`)
   .join('')}`
 
+const GIT_SETTINGS: [string, string][] = [
+  ...Object.entries(FILTER).map(([name, value]): [string, string] => [`filter.oneworks-hidden.${name}`, value]),
+  // `git gc` would write to the `info` folder, whose copy is read-only.
+  ['repack.updateServerInfo', 'false'],
+]
+
 /** `files` maps a path to what is mounted over it. */
 export type Substitution = { files: Map<string, string>; env: Record<string, string> }
 
@@ -58,7 +64,7 @@ export class StandIns {
     for (const path of view.gitConfigs) {
       files.set(path, this.text(withoutCredentials(readText(path)) + (filtered ? FILTER_SECTION : '')))
     }
-    return { files, env: filtered ? filterVariables(Number(env.GIT_CONFIG_COUNT ?? 0)) : {} }
+    return { files, env: files.size ? gitVariables(GIT_SETTINGS, Number(env.GIT_CONFIG_COUNT ?? 0)) : {} }
   }
 
   /** A file that holds this text. */
@@ -120,10 +126,11 @@ export class StandIns {
   }
 }
 
-function filterVariables(first: number): Record<string, string> {
-  const settings = Object.entries(FILTER).flatMap(([name, value], index) => [
-    [`GIT_CONFIG_KEY_${first + index}`, `filter.oneworks-hidden.${name}`],
+/** Settings that hold for every repository, after the `first` that the environment already has. */
+function gitVariables(settings: [name: string, value: string][], first: number): Record<string, string> {
+  const variables = settings.flatMap(([name, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, name],
     [`GIT_CONFIG_VALUE_${first + index}`, value],
   ])
-  return { ...Object.fromEntries(settings), GIT_CONFIG_COUNT: String(first + settings.length / 2) }
+  return { ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + settings.length) }
 }

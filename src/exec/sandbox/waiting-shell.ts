@@ -1,6 +1,6 @@
-import type { ChildProcess } from 'node:child_process'
 import type { Duplex } from 'node:stream'
-import { type Program, spawnProgram } from './program.js'
+import type { Launcher, Running } from './launcher.js'
+import type { Program } from './program.js'
 
 /** A process whose command line holds this word has not been given its command yet. */
 export const WAITING = 'ONEWORKS_WAITING'
@@ -8,23 +8,29 @@ export const WAITING = 'ONEWORKS_WAITING'
 export const FIRST_EXTRA = 5
 const SCRIPT = `IFS= read -r ${WAITING} <&4 || exit; exec 4<&-; NEWLINE='\n'; eval "$${WAITING}"`
 
-export type WaitingShell = { child: ChildProcess; run(program: Program): void }
+export type WaitingShell = Running & { run(program: Program): void }
 
 /**
  * Starts bubblewrap with a shell that waits to be replaced by a command. So the sandbox can be built ahead of time, and
  * the command stays off bubblewrap's own command line, where its `pkill -f` would match.
  */
-export function startWaitingShell(
-  launcher: string[],
+export async function startWaitingShell(
+  launcher: Launcher,
+  bubblewrap: string[],
   args: string[],
   env: Record<string, string>,
   extra: ('pipe' | Uint8Array)[] = [],
-): WaitingShell {
-  const argv = [...launcher, '--args', '3', '/bin/sh', '-c', SCRIPT]
-  const child = spawnProgram({ argv, cwd: '/', env }, [Buffer.from(`${args.join('\0')}\0`), 'pipe', ...extra])
-  const input = (child.stdio?.[4] as Duplex | undefined)?.on('error', () => {}).resume()
+): Promise<WaitingShell> {
+  const argv = [...bubblewrap, '--args', '3', '/bin/sh', '-c', SCRIPT]
+  const { child, outputs } = await launcher.start({ argv, cwd: '/', env }, [
+    Buffer.from(`${args.join('\0')}\0`),
+    'pipe',
+    ...extra,
+  ])
+  const input = (child.stdio?.[4] as Duplex | undefined)?.resume()
   return {
     child,
+    outputs,
     run(program) {
       const names = [...new Set([...Object.keys(env), ...Object.keys(program.env)])]
       const settings = names
