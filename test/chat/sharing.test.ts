@@ -20,9 +20,9 @@ test('a session started in the terminal is approved from the library and resumed
   expect(box.exists('made')).toBe(true)
 
   expect(await box.run(['-p', '--resume', 'shared', 'And now?'])).toMatchObject({ code: 0, stdout: 'Second answer.\n' })
-  await chat.waitFor(/› Make a file\s+✓ Run touch made\s+First answer.\s+› And now\?\s+Second answer./)
+  await chat.waitFor(/› Make a file\s+✓ Run touch made\s+First answer.*› And now\?\s+Second answer./s)
   const { items } = await session.transcript()
-  expect(items.map(({ kind }) => kind)).toEqual(['user', 'tool', 'assistant', 'user', 'assistant'])
+  expect(items.map(({ kind }) => kind)).toEqual(['user', 'tool', 'assistant', 'notice', 'user', 'assistant'])
   const shown = await box.json(['show', 'shared', '--format', 'json'])
   expect(shown.items).toMatchObject(items.map(({ kind, text }) => ({ kind, text })))
 })

@@ -149,7 +149,9 @@ export class Controller {
 
   /** If the other session cannot be opened, the chat stays where it is. */
   async switchTo(choice: Pick<RunFlags, 'resume' | 'fork' | 'name' | 'permissionMode'>): Promise<void> {
-    await this.#open({ ...this.#lastingFlags, ...choice })
+    // These were meant for a new session: they must not move an existing one, or widen its rights.
+    const { worktree, allow, addDir, ...flags } = this.#lastingFlags
+    await this.#open({ ...flags, ...choice })
     this.#prepare()
   }
 

@@ -79,16 +79,10 @@ async function rewind(argument: string, { api, controller, view }: Context): Pro
     ] as const),
   )
   if (!what) return undefined
-  const { text, attachments, forkId, ...restored } = await api.rewind({ session, turnId, what, force })
+  const { text, attachments, notCovered } = await api.rewind({ session, turnId, what, force })
   view.giveBack(text)
   controller.attachments.push(...attachments)
-  return [
-    what !== 'conversation' && remainder(restored),
-    forkId && `The later conversation is kept: /resume ${forkId}`,
-    'The prompt is in the editor.',
-  ]
-    .filter(Boolean)
-    .join('\n')
+  return [...notCovered, 'The prompt is in the editor.'].join('\n')
 }
 
 /** A turn's number and one flag, which may be written as the commands of the shell take it. */
