@@ -1,6 +1,8 @@
+import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { assistant, call, createClineStore, exchange, prompt, result, text } from '../history/cline-store.js'
+import { deferred } from '../support/deferred.js'
 import { sandbox } from '../support/index.js'
 import { browserTest, button, conversation, inspect, openApp, send, sessionList } from './browser.js'
 
@@ -10,6 +12,21 @@ browserTest('External Sessions previews, filters and imports, and an import is c
   await page.getByRole('link', { name: 'External Sessions' }).click()
   await page.getByText('No Cline history here').waitFor()
   await inspect(page, 'external-empty')
+
+  box.write(join(box.userHome, 'a file'), '')
+  mkdirSync(join(box.userHome, 'empty'))
+  const causes = {
+    '~/missing': 'This folder does not exist',
+    '~/a file': 'This is a file, not a folder',
+    '~/empty': 'This folder is empty',
+    '': 'No Cline history here',
+  }
+  for (const [folder, cause] of Object.entries(causes)) {
+    await button(page, 'Change folder').first().click()
+    await page.getByRole('dialog').getByRole('textbox').fill(folder)
+    await page.keyboard.press('Enter')
+    await page.getByRole('heading', { name: cause }).waitFor()
+  }
 
   const cline = createClineStore(join(box.userHome, '.cline', 'data'), box.project)
   const add = (id: string, title: string, messages: unknown[] = exchange(title), row = {}) =>
@@ -46,10 +63,22 @@ browserTest('External Sessions previews, filters and imports, and an import is c
   await button(page.getByRole('dialog'), 'Import').click()
   await row('Find the password').getByText('Imported').waitFor()
   await row('Write the changelog').getByRole('checkbox').check()
+  await row('Add tax to invoices').getByRole('checkbox').check()
   await inspect(page, 'external')
+  await page.getByRole('searchbox', { name: /title, folder/ }).fill('changelog')
   await button(page, 'Import 1 selected').click()
   await row('Write the changelog').getByText('Imported').waitFor()
+  expect((await box.api.listSessions({})).map(({ title }) => title)).not.toContain('Add tax to invoices')
+  await page.getByRole('searchbox', { name: /title, folder/ }).fill('')
+
+  // An import goes on while the person is elsewhere.
+  const held = deferred()
+  await page.route('**/history/import', (route) => held.promise.then(() => route.continue()), { times: 1 })
   await page.getByRole('button', { name: /^Import all/ }).click()
+  await sessionList(page).getByRole('link', { name: 'New session', exact: true }).click()
+  await page.getByRole('link', { name: 'External Sessions' }).click()
+  await page.getByText(/^Importing 0 of/).waitFor()
+  held.resolve()
   await button(page, 'Import all (0)').waitFor()
   await sessionList(page)
     .getByRole('link', { name: /Sub-agent.*Search the notes/ })

@@ -1,5 +1,5 @@
 import { CornerDownRight, GitBranch, GitFork } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { memo, type ReactNode } from 'react'
 import { patternOf } from '../conversation/match.js'
 import { sessionPath, useRoute } from '../state/route.js'
 import { formatWhen, titleOf } from '../text/format.js'
@@ -27,7 +27,11 @@ function Snippet({ text, query }: { text: string; query: string }): ReactNode {
 
 type Props = { row: Row & { type: 'session' }; query: string; projectName?: string }
 
-export function SessionRow({ row: { session, depth, hit }, query, projectName }: Props): ReactNode {
+export const SessionRow = memo(function SessionRow({
+  row: { session, depth, hit },
+  query,
+  projectName,
+}: Props): ReactNode {
   const { id, status } = session
   const route = useRoute()
   return (
@@ -56,4 +60,4 @@ export function SessionRow({ row: { session, depth, hit }, query, projectName }:
       </small>
     </Link>
   )
-}
+})

@@ -2,7 +2,7 @@ import type { Session } from '../../protocol/values.js'
 import { titleOf } from '../text/format.js'
 import { t } from '../text/language.js'
 import { refusal } from '../text/problems.js'
-import { address, navigate, routeOf, sessionPath } from './route.js'
+import { navigate, route, sessionPath } from './route.js'
 import { sessions } from './session-list.js'
 import { preference } from './store.js'
 
@@ -31,8 +31,7 @@ export function watchAttention(): void {
     // A sub-agent's request is its parent's too, and counts once.
     const waits = (id: string | null): boolean => all.get(id ?? '')?.status === 'waiting'
     const waiting = [...all.values()].filter(({ id, parentId }) => waits(id) && !waits(parentId))
-    const route = routeOf(address.value)
-    const open = route.page === 'session' && all.get(route.id)
+    const open = route.value.page === 'session' && all.get(route.value.id)
     const parts = [waiting.length && `(${waiting.length}) ${t.status.waiting}`, open && titleOf(open), 'oneworks']
     document.title = parts.filter(Boolean).join(' · ')
     const fresh = waiting.filter((session) => !known.has(session.id))
@@ -40,5 +39,5 @@ export function watchAttention(): void {
     if (notifications.value === 'on' && !document.hasFocus()) fresh.forEach(notify)
   }
   sessions.subscribe(update)
-  address.subscribe(update)
+  route.subscribe(update)
 }

@@ -1,13 +1,13 @@
 import { useCallback, useEffect, useState } from 'react'
 import { toProblem } from '../../protocol/errors.js'
 import type { Problem } from '../../protocol/values.js'
-import { address } from './route.js'
+import { route } from './route.js'
 import { connection } from './session-list.js'
 import { Store } from './store.js'
 
 /** The latest outcome of a command that has no place of its own to show one. */
 export const toast = new Store<{ problem: Problem } | { level: 'info' | 'warning'; text: string } | null>(null)
-address.subscribe(() => toast.set(null))
+route.subscribe(() => toast.set(null))
 
 let fading: ReturnType<typeof setTimeout> | undefined
 toast.subscribe(() => {

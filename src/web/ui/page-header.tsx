@@ -1,6 +1,6 @@
 import { PanelLeft } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { address } from '../state/route.js'
+import { route } from '../state/route.js'
 import { sessions } from '../state/session-list.js'
 import { Store, useStore } from '../state/store.js'
 import { t } from '../text/language.js'
@@ -8,7 +8,7 @@ import { IconButton } from './buttons.js'
 
 /** At phone width the sidebar is a drawer. */
 export const drawerOpen = new Store(false)
-address.subscribe(() => drawerOpen.set(false))
+route.subscribe(() => drawerOpen.set(false))
 
 function DrawerButton(): ReactNode {
   const waiting = [...useStore(sessions).values()].some((session) => session.status === 'waiting')
