@@ -85,9 +85,15 @@ browserTest('the composer queues, withdraws, stops, attaches, and changes the mo
   await button(page, 'Permission mode: Ask first').click()
   await inspect(page, 'modes')
   await page.getByRole('menuitemradio', { name: 'Accept edits' }).click()
+  // The scripted model lists none.
+  const json = [...'abcdefgh', 'other'].map((name) => ({ id: `vendor/${name}`, name, window: 64_000 }))
+  await page.route('**/project/models', (route) => route.fulfill({ json }))
   await page.getByRole('button', { name: /^Model:/ }).click()
+  await page.getByRole('menuitemradio', { name: 'vendor/a 64K tokens' }).waitFor()
+  await inspect(page, 'models')
   await page.getByRole('menuitem', { name: 'Another model' }).click()
-  await page.getByRole('dialog').getByRole('textbox').fill('vendor/other')
+  await page.getByRole('dialog').getByRole('textbox').fill('OTH')
+  await page.getByRole('option', { name: 'vendor/other' }).click()
   await page.keyboard.press('Enter')
   await button(page, 'Model: vendor/other').waitFor()
 
