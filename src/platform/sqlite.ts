@@ -7,7 +7,6 @@ export type SqlValue = string | number | null
 export class Database {
   readonly #db: Libsql.Database
   readonly #statements = new Map<string, Libsql.Statement>()
-  #deferred: [sql: string, ...values: SqlValue[]][] = []
 
   constructor(path: string, access: 'read-write' | 'read-only' = 'read-write') {
     // libsql ignores its `readonly` option; the URL form holds.
@@ -28,11 +27,6 @@ export class Database {
     return this.#prepare(sql).run(values.map(withoutNul)).changes
   }
 
-  /** Runs a statement at the end of the open transaction, after the others deferred so far. */
-  defer(sql: string, ...values: SqlValue[]): void {
-    this.transaction(() => this.#deferred.push([sql, ...values]))
-  }
-
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
     return this.#prepare(sql).all(values.map(withoutNul)) as Row[]
   }
@@ -48,7 +42,12 @@ export class Database {
   json<Value>(sql: string, ...values: SqlValue[]): Value {
     const statement = this.#prepare(`SELECT CAST((${sql}) AS BLOB) AS bytes`)
     const { bytes } = statement.get(values.map(withoutNul)) as { bytes: Buffer | null }
-    return JSON.parse(bytes?.toString() ?? 'null')
+    try {
+      return JSON.parse(bytes?.toString() ?? 'null')
+    } catch {
+      // SQLite has no checksums, so it does not notice damage inside a long value.
+      throw Object.assign(new Error('a row holds malformed JSON'), { code: 'SQLITE_CORRUPT' })
+    }
   }
 
   /** A nested call joins the transaction that is open. */
@@ -57,14 +56,11 @@ export class Database {
     this.exec('BEGIN IMMEDIATE')
     try {
       const result = work()
-      for (const statement of this.#deferred) this.run(...statement)
       this.exec('COMMIT')
       return result
     } catch (error) {
       if (this.inTransaction) this.exec('ROLLBACK')
       throw error
-    } finally {
-      this.#deferred = []
     }
   }
 

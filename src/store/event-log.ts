@@ -3,8 +3,9 @@ import type { EventOf, SessionEvent, StoredEvent } from '../protocol/events.js'
 import { titleOf } from '../protocol/title.js'
 import { addUsage } from '../protocol/usage.js'
 import type { Job, TurnStatus, Usage } from '../protocol/values.js'
-import type { Search } from './search.js'
+import { eventsAfter, eventsBefore } from './event-batches.js'
 import type { SessionIndex, SessionRecord } from './session-index.js'
+import type { WordIndex } from './word-index.js'
 
 /** `at` is given only for events that happened earlier, in an import or a fork. */
 export type NewEvent = SessionEvent & { at?: string }
@@ -16,16 +17,14 @@ export type TurnRecord = {
   status: 'queued' | 'running' | 'joined' | TurnStatus
 }
 
-type Row = [seq: number, at: string, event: SessionEvent]
-const BATCH = { events: 200, bytes: 128 * 1024 }
 const TURN = 'SELECT session_id AS sessionId, id, seq, status FROM turns'
 
-/** The append-only source of truth. The turn table, the session index and search follow it in the same transaction. */
+/** The append-only source of truth. The turn table and the session index follow it in the same transaction. */
 export class EventLog {
   constructor(
     private readonly db: Database,
     private readonly sessions: SessionIndex,
-    private readonly search: Search,
+    private readonly words: WordIndex,
     private readonly onAppend: (sessionId: string) => void,
   ) {}
 
@@ -45,9 +44,7 @@ export class EventLog {
         session.updatedAt = at
         if (event.type === 'turn.ended') {
           session.usage = addUsage(session.usage, event.usage)
-          this.#endTurn(sessionId, seq, event, (start) =>
-            start < first ? [...this.read(sessionId, start - 1)] : events.slice(start - first, index + 1),
-          )
+          this.#endTurn(sessionId, seq, event)
         } else {
           session.title ||= titleOf(event.text)
           this.#openTurn(sessionId, seq, event)
@@ -64,7 +61,7 @@ export class EventLog {
    */
   rewind(sessionId: string, seq: number): void {
     this.db.transaction(() => {
-      this.search.forget(sessionId, seq)
+      this.words.forget(sessionId, seq)
       this.db.run('DELETE FROM events WHERE session_id = ? AND seq >= ?', sessionId, seq)
       this.db.run('DELETE FROM turns WHERE session_id = ? AND seq >= ?', sessionId, seq)
       const sql = `SELECT json_group_array(body -> 'usage') FROM events WHERE session_id = ? AND type = 'turn.ended'`
@@ -100,11 +97,11 @@ export class EventLog {
 
   /** Reads in batches as it is consumed, so a slow reader holds little memory. */
   read(sessionId: string, after = 0): Generator<StoredEvent> {
-    return this.#walk(batchQuery('>', 'ASC'), sessionId, after, this.lastSeq(sessionId))
+    return eventsAfter(this.db, sessionId, after, this.lastSeq(sessionId))
   }
 
   readBackwards(sessionId: string, before = Number.MAX_SAFE_INTEGER): Generator<StoredEvent> {
-    return this.#walk(batchQuery('<', 'DESC'), sessionId, before, 1)
+    return eventsBefore(this.db, sessionId, before)
   }
 
   /** Where each MCP server's latest status is. */
@@ -129,7 +126,7 @@ export class EventLog {
 
   /** Counts from 1, over the turns that began. */
   nextTurnNumber(sessionId: string): number {
-    const begun = `SELECT count(*) FROM turns JOIN events USING (session_id, seq) WHERE session_id = ? AND type = 'turn.started'`
+    const begun = 'SELECT count(*) FROM turns INDEXED BY begun_turns WHERE session_id = ? AND began'
     return this.db.json<number>(begun, sessionId) + (this.sessions.get(sessionId).facts.rewoundTurns ?? 0) + 1
   }
 
@@ -141,38 +138,17 @@ export class EventLog {
     return this.db.json(sql, ...(sessionId ? [sessionId] : []))
   }
 
-  *#walk(sql: string, sessionId: string, from: number, last: number): Generator<StoredEvent> {
-    for (let cursor = from; cursor !== last; ) {
-      const rows = this.db.json<Row[]>(sql, sessionId, cursor)
-      if (rows.length === 0) return
-      for (const [seq, at, event] of rows) {
-        cursor = seq
-        yield Object.assign(event, { sessionId, seq, at })
-      }
-    }
-  }
-
   #openTurn(sessionId: string, seq: number, event: EventOf<'turn.queued' | 'turn.started'>): void {
-    const sql = `INSERT INTO turns (session_id, id, seq, status) VALUES (?1, ?2, ?3, ?4)
-      ON CONFLICT DO UPDATE SET seq = ?3, status = ?4`
+    const sql = `INSERT INTO turns (session_id, id, seq, status, began) VALUES (?1, ?2, ?3, ?4, ?4 = 'running')
+      ON CONFLICT DO UPDATE SET seq = ?3, status = ?4, began = ?4 = 'running'`
     this.db.run(sql, sessionId, event.turnId, seq, event.type === 'turn.queued' ? 'queued' : 'running')
   }
 
-  #endTurn(sessionId: string, seq: number, event: EventOf<'turn.ended'>, since: (seq: number) => SessionEvent[]): void {
-    const sql = `SELECT json_object('number', number, 'seq', seq, 'status', status) FROM turns
-      WHERE session_id = ? AND id = ?`
-    const turn = this.db.json<{ number: number; seq: number; status: string } | null>(sql, sessionId, event.turnId)
-    if (!turn || turn.status === 'joined') return
-    this.db.run('UPDATE turns SET status = ? WHERE number = ?', event.status, turn.number)
-    if (turn.status === 'running') this.search.add(turn.number, seq, since(turn.seq))
+  #endTurn(sessionId: string, seq: number, { turnId, status }: EventOf<'turn.ended'>): void {
+    const end = `UPDATE turns SET status = ?, end_seq = ?, unindexed_from = seq, index_parts = 0
+      WHERE session_id = ? AND id = ? AND status = 'running'`
+    const withdraw = `UPDATE turns SET status = ? WHERE session_id = ? AND id = ? AND status != 'joined'`
+    if (this.db.run(end, status, seq, sessionId, turnId)) this.words.catchUpSoon()
+    else this.db.run(withdraw, status, sessionId, turnId)
   }
-}
-
-/** The next events as one JSON array, cut off by count and by size. One event is returned however large it is. */
-function batchQuery(comparison: '>' | '<', order: 'ASC' | 'DESC'): string {
-  const sizes = `SELECT rowid AS id, seq, octet_length(body) AS size FROM events
-    WHERE session_id = ? AND seq ${comparison} ? ORDER BY seq ${order} LIMIT ${BATCH.events}`
-  const offsets = `SELECT id, sum(size) OVER (ORDER BY seq ${order}) - size AS offset FROM (${sizes})`
-  return `SELECT '[' || ifnull(group_concat('[' || seq || ',' || json_quote(at) || ',' || body || ']', ',' ORDER BY seq ${order}), '') || ']'
-    FROM events WHERE rowid IN (SELECT id FROM (${offsets}) WHERE offset < ${BATCH.bytes})`
 }

@@ -55,7 +55,13 @@ export const MIGRATIONS: string[] = [
    ) WITHOUT ROWID;
    CREATE INDEX imports_by_parent ON imports (parent_native_id) WHERE parent_native_id IS NOT NULL;`,
   `ALTER TABLE sessions ADD COLUMN facts TEXT NOT NULL DEFAULT '{}';
-   CREATE INDEX job_events ON events (session_id, seq) WHERE type = 'job';`,
+   CREATE INDEX job_events ON events (session_id, seq) WHERE type = 'job';
+   ALTER TABLE turns ADD COLUMN unindexed_from INTEGER;
+   ALTER TABLE turns ADD COLUMN index_parts INTEGER NOT NULL DEFAULT 1;
+   CREATE INDEX unindexed_turns ON turns (number) WHERE unindexed_from IS NOT NULL;
+   ALTER TABLE turns ADD COLUMN began INTEGER NOT NULL DEFAULT 1;
+   UPDATE turns SET began = 0 WHERE end_seq IS NULL AND status != 'running';
+   CREATE INDEX begun_turns ON turns (session_id) WHERE began;`,
 ]
 
 export function migrate(db: Database, path: string, migrations: string[] = MIGRATIONS): void {

@@ -1,74 +1,75 @@
+import { Pacer } from '../platform/pacer.js'
 import type { Database } from '../platform/sqlite.js'
-import type { SessionEvent } from '../protocol/events.js'
 import type { SearchHit } from '../protocol/history.js'
-import { asWords, passageOf, patternOf, snippetOf } from './search-text.js'
+import { eventsAfter } from './event-batches.js'
+import { passagesOf, patternOf, phraseOf, snippetOf } from './search-text.js'
+import type { WordIndex } from './word-index.js'
 
-/** A turn that may match or, with a null `seq`, a session whose name or title does. */
-type Candidate = [sessionId: string, seq: number | null, endSeq: number | null]
+/** A turn that is running has no end yet. */
+type Span = [sessionId: string, seq: number, endSeq: number | null]
 
-const INDEXED = 'SELECT rowid FROM turn_words WHERE turn_words MATCH ?1'
-const EVERY_TURN = 'SELECT number FROM turns WHERE end_seq IS NOT NULL'
-const RUNNING = `SELECT number FROM turns WHERE status IN ('queued', 'running') AND status != 'queued'`
+const SPANS = `SELECT json_group_array(json_array(session_id, seq, end_seq)) FROM turns WHERE began`
+const SESSIONS = `SELECT json_group_array(json_array(id, instr(lower(title || ' ' || ifnull(name, '')), lower(?1))))
+  FROM (SELECT id, title, name FROM sessions WHERE ?2 IS NULL OR project = ?2 ORDER BY updated_at DESC)`
+const TURNS_AT_ONCE = 3000
 
-const candidatesAmong = (turns: string): string => `
-  SELECT json_group_array(json_array(id, seq, end_seq)) FROM (
-    SELECT * FROM (
-      SELECT sessions.id, seq, end_seq, updated_at FROM turns CROSS JOIN sessions ON sessions.id = session_id
-      WHERE number IN (${turns} UNION ALL ${RUNNING}) AND (?3 IS NULL OR project = ?3)
-      UNION ALL
-      SELECT id, NULL, NULL, updated_at FROM sessions
-      WHERE instr(lower(title || ' ' || ifnull(name, '')), lower(?2)) AND (?3 IS NULL OR project = ?3)
-    ) ORDER BY updated_at DESC, id, seq NULLS LAST
-  )`
-
-/**
- * A word index proposes turns, and their text in the log decides. So the index keeps no second copy of the text,
- * punctuation counts, and a running turn needs no indexing: it is always proposed.
- */
+/** The word index proposes turns, and their text in the log decides. So punctuation counts, and nothing is missed. */
 export class Search {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly words: WordIndex,
+  ) {}
 
-  /** Sessions that contain `text`, from the start of a word, newest first. */
-  find(text: string, project: string | undefined, limit = Number.POSITIVE_INFINITY): SearchHit[] {
+  /** Sessions that contain `text`, from the start of a word, newest first. Other work runs meanwhile. */
+  async find(text: string, project: string | undefined, limit = Number.POSITIVE_INFINITY): Promise<SearchHit[]> {
     const query = text.trim().normalize()
     if (!query) return []
-    const pattern = patternOf(query)
-    const phrase = `"${asWords(query).replaceAll('"', ' ')}" *`
-    const sql = candidatesAmong(/[\p{L}\p{N}]/u.test(query) ? INDEXED : EVERY_TURN)
+    const [pattern, phrase, pacer] = [patternOf(query), phraseOf(query), new Pacer()]
+    const proposed = phrase === undefined ? undefined : await this.#proposed(phrase, pacer)
+    await pacer.pause()
     const hits: SearchHit[] = []
-    for (const [sessionId, seq, endSeq] of this.db.json<Candidate[]>(sql, phrase, query, project ?? null)) {
+    for (const [sessionId, inTitle] of this.db.json<[string, number][]>(SESSIONS, query, project ?? null)) {
       if (hits.length >= limit) break
-      if (hits.at(-1)?.sessionId === sessionId) continue
-      const found = seq === null ? null : snippetOf(this.#passage(sessionId, seq, endSeq), pattern)
-      if (found === undefined) continue
-      const title = this.db.json<string>('SELECT json_quote(title) FROM sessions WHERE id = ?', sessionId)
-      hits.push({ sessionId, title, snippet: found ?? title })
+      const spans = proposed ? proposed.get(sessionId) : this.db.json<Span[]>(`${SPANS} AND session_id = ?`, sessionId)
+      if (!spans && !inTitle) continue
+      const match = await this.#firstMatch(spans ?? [], pattern, pacer)
+      if (!match && !inTitle) continue
+      // It may have been deleted during a pause.
+      const title = this.db.json<string | null>('SELECT json_quote(title) FROM sessions WHERE id = ?', sessionId)
+      if (title !== null) hits.push({ sessionId, title, snippet: title, ...match })
     }
     return hits
   }
 
-  /** Indexes a turn that has just ended. Deferred, since FTS5 flushes its buffer whenever another table is written. */
-  add(turnNumber: number, endSeq: number, events: SessionEvent[]): void {
-    this.db.run('UPDATE turns SET end_seq = ? WHERE number = ?', endSeq, turnNumber)
-    this.db.defer('INSERT INTO turn_words (rowid, words) VALUES (?, ?)', turnNumber, asWords(passageOf(events)))
-  }
-
-  /** Call before the turns go. Their words stay on disk, unreachable, until `purge`. */
-  forget(sessionId: string, fromSeq = 0): void {
-    const sql = 'SELECT json_group_array(number) FROM turns WHERE session_id = ? AND seq >= ? AND end_seq IS NOT NULL'
-    for (const number of this.db.json<number[]>(sql, sessionId, fromSeq)) {
-      this.db.defer('DELETE FROM turn_words WHERE rowid = ?', number)
+  async #proposed(phrase: string, pacer: Pacer): Promise<Map<string, Span[]>> {
+    const numbers = this.words.propose(phrase)
+    const bySession = new Map<string, Span[]>()
+    for (let start = 0; start < numbers.length; start += TURNS_AT_ONCE) {
+      await pacer.pause()
+      const some = JSON.stringify(numbers.slice(start, start + TURNS_AT_ONCE))
+      for (const span of this.db.json<Span[]>(`${SPANS} AND number IN (SELECT value FROM json_each(?))`, some)) {
+        const spans = bySession.get(span[0])
+        if (spans) spans.push(span)
+        else bySession.set(span[0], [span])
+      }
     }
+    return bySession
   }
 
-  /** Rewrites the index. FTS5's `secure-delete` would be quicker, but in SQLite 3.45 it leaves the index malformed. */
-  purge(): void {
-    this.db.exec(`INSERT INTO turn_words (turn_words) VALUES ('optimize')`)
-  }
-
-  #passage(sessionId: string, seq: number, endSeq: number | null): string {
-    const sql = `SELECT '[' || group_concat(body) || ']' FROM (
-      SELECT body FROM events WHERE session_id = ? AND seq BETWEEN ? AND ? ORDER BY seq)`
-    return passageOf(this.db.json(sql, sessionId, seq, endSeq ?? Number.MAX_SAFE_INTEGER))
+  async #firstMatch(
+    spans: Span[],
+    pattern: RegExp,
+    pacer: Pacer,
+  ): Promise<{ snippet: string; seq: number } | undefined> {
+    await pacer.pause()
+    for (const [sessionId, start, end] of spans.sort((a, b) => a[1] - b[1])) {
+      const events = eventsAfter(this.db, sessionId, start - 1, end ?? Number.MAX_SAFE_INTEGER)
+      for (const { text, seq } of passagesOf(events)) {
+        const snippet = snippetOf(text, pattern)
+        if (snippet !== undefined) return { snippet, seq }
+        if (pacer.isDue) await pacer.pause()
+      }
+    }
+    return undefined
   }
 }

@@ -3,7 +3,7 @@ import type { Database } from '../platform/sqlite.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { RuleLists } from '../protocol/modes.js'
 import type { ContextUse, SessionOptions, Usage } from '../protocol/values.js'
-import type { Search } from './search.js'
+import type { WordIndex } from './word-index.js'
 
 /** What is known of a session and never searched by. */
 export type SessionFacts = {
@@ -57,7 +57,7 @@ export function newSessionId(): string {
 export class SessionIndex {
   constructor(
     private readonly db: Database,
-    private readonly search: Search,
+    private readonly words: WordIndex,
     private readonly onChange: (sessionId: string) => void,
   ) {}
 
@@ -98,17 +98,14 @@ export class SessionIndex {
     this.onChange(id)
   }
 
+  /** Traces of its text stay on disk until `Store.erase`. */
   remove(id: string): void {
     for (const child of this.children(id)) this.onChange(child.id)
     this.db.transaction(() => {
-      this.search.forget(id)
+      this.words.forget(id)
       this.db.run('DELETE FROM sessions WHERE id = ?', id)
     })
     this.onChange(id)
-    if (this.db.inTransaction) return
-    // The search index and the write-ahead log still hold the deleted text.
-    this.search.purge()
-    this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
   }
 
   find(id: string): SessionRecord | undefined {

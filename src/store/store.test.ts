@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { Database } from '../platform/sqlite.js'
+import { notice } from '../protocol/notice.js'
 import { MIGRATIONS, migrate } from './migrations.js'
 import { Store } from './store.js'
 
@@ -28,7 +29,13 @@ function open(path = scratchPath()) {
     store.log.append(id, [started('Go'), said(reply), ended()])
     return id
   }
-  const found = (text: string, project?: string) => store.search.find(text, project).map((hit) => hit.sessionId)
+  /** The answer must be the same before the index has caught up, and after. */
+  const found = async (text: string, project?: string) => {
+    const before = await store.search.find(text, project)
+    await store.words.catchUp()
+    expect(await store.search.find(text, project)).toEqual(before)
+    return before.map((hit) => hit.sessionId)
+  }
   return { path, store, create, withReply, found }
 }
 
@@ -49,12 +56,12 @@ describe('the log', () => {
     expect(statSync(path).mode & 0o777).toBe(0o600)
   })
 
-  test('stores nothing of an append that fails', () => {
+  test('stores nothing of an append that fails', async () => {
     const { store, create, found } = open()
     const id = create()
     const unwritable = { ...said(''), text: 1n }
     expect(() => store.log.append(id, [started('needle'), ended(), unwritable])).toThrow(TypeError)
-    expect([store.log.lastSeq(id), store.log.turns(id), found('needle')]).toEqual([0, [], []])
+    expect([store.log.lastSeq(id), store.log.turns(id), await found('needle')]).toEqual([0, [], []])
   })
 })
 
@@ -109,22 +116,24 @@ describe('search', () => {
     ['Use C++ here', 'c++', 'c#'],
     ['100% of a_b', '100%', '1_0'],
     ['x => y', '=>', '%'],
-  ])('in %j finds %j and not %j', (text, present, absent) => {
+    ['a rate limiter', 'rate l', 'imiter'],
+    ['plan b', 'b', 'n'],
+  ])('in %j finds %j and not %j', async (text, present, absent) => {
     const { withReply, found } = open()
     const id = withReply(text)
-    expect([found(present), found(absent)]).toEqual([[id], []])
+    expect([await found(present), await found(absent)]).toEqual([[id], []])
   })
 
-  test('finds any run of words, however the reply was cut into pieces, during the turn and after', () => {
+  test('finds any run of words, however the reply was cut into pieces, during the turn and after', async () => {
     const { store, create, found } = open()
     const word = fc.string({
       unit: fc.oneof(fc.constantFrom(...'ab"*-(:^中\0'), fc.string({ unit: 'grapheme', maxLength: 1 })),
     })
-    const property = fc.property(
+    const property = fc.asyncProperty(
       fc.array(word, { minLength: 1 }),
       fc.nat(),
       fc.integer({ min: 1, max: 5 }),
-      (words, at, size) => {
+      async (words, at, size) => {
         const [text, query] = [
           words.join(' '),
           words
@@ -137,16 +146,16 @@ describe('search', () => {
         store.log.append(id, [started('')])
         for (let start = 0; start < text.length; start += size)
           store.log.append(id, [said(text.slice(start, start + size))])
-        expect(found(query)).toEqual([id])
+        expect(await found(query)).toEqual([id])
         store.log.append(id, [ended()])
-        expect(found(query)).toEqual([id])
+        expect(await found(query)).toEqual([id])
         store.db.transaction(() => store.sessions.remove(id))
       },
     )
-    fc.assert(property, { seed: 5, numRuns: 300 })
+    await fc.assert(property, { seed: 5, numRuns: 300 })
   })
 
-  test('gives one hit a session, newest first, with a snippet, within the project and the limit', () => {
+  test('gives one hit a session, newest first, with a snippet, within the project and the limit', async () => {
     const { store, create, withReply, found } = open()
     const old = create()
     const call = { callId: 'c', name: 'run_commands', kind: 'execute', subjects: ['grep needle'], input: {} } as const
@@ -160,32 +169,80 @@ describe('search', () => {
     ])
     const recent = withReply(`${'before '.repeat(50)}needle\n${'after '.repeat(50)}`, { project: '/other' })
 
-    expect([found('needle'), found('needle', '/p')]).toEqual([[recent, old], [old]])
-    expect(store.search.find('needle', undefined, 1)).toEqual([
-      { sessionId: recent, title: 'Go', snippet: expect.stringMatching(/^….{40,60}needle after.{90,110}…$/) },
+    expect([await found('needle'), await found('needle', '/p')]).toEqual([[recent, old], [old]])
+    expect(await store.search.find('needle', undefined, 1)).toEqual([
+      { sessionId: recent, title: 'Go', seq: 2, snippet: expect.stringMatching(/^….{20,24}needle after.{110,130}…$/) },
     ])
   })
 
-  test('the index stays sound through many deletions', () => {
+  test('a hit names the item that matches, and shows the word early', async () => {
+    const { store, create, found } = open()
+    const id = create()
+    const call = { callId: 'c', name: 'run_commands', kind: 'execute', subjects: ['ls'], input: {} } as const
+    store.log.append(id, [
+      started('Go'),
+      said('The nee'),
+      said('dle'),
+      { type: 'tool.called', call },
+      { type: 'turn.joined', turnId: 'steer', text: 'Use tabs' },
+      { type: 'tool.ended', callId: 'c', status: 'completed', output: `${'很长的句子'.repeat(40)}购物车坏了` },
+      ended(),
+    ])
+    const hit = async (text: string) => (await found(text)) && (await store.search.find(text, undefined))[0]
+
+    expect(await hit('needle')).toMatchObject({ seq: 2, snippet: 'The needle' })
+    expect(await hit('use tabs')).toMatchObject({ seq: 5 })
+    expect(await hit('购物车')).toMatchObject({ seq: 4, snippet: expect.stringMatching(/^….{12}购物车坏了$/) })
+  })
+
+  test('what a crash left unindexed is found, and indexed after the next start, a long turn in parts', async () => {
+    const { path, store, create } = open()
+    const id = create()
+    const notices = Array.from({ length: 40 }, (_, index) =>
+      notice('info', 'x', `mark${index}x ${'word '.repeat(4000)}`),
+    )
+    store.log.append(id, [started('Go'), ...notices, ended()])
+    store.words.close()
+
+    const next = open(path).store
+    const seqs = () => Promise.all(notices.map(async (_, n) => (await next.search.find(`mark${n}x`, '/p'))[0]?.seq))
+    expect(await seqs()).toEqual(notices.map((_, index) => index + 2))
+    await expect
+      .poll(() => next.db.all('SELECT 1 FROM turns WHERE unindexed_from IS NULL AND index_parts > 3'))
+      .toHaveLength(1)
+    expect(await seqs()).toEqual(notices.map((_, index) => index + 2))
+    next.sessions.remove(id)
+    expect(next.db.all(`SELECT rowid FROM turn_words('word')`)).toEqual([])
+  })
+
+  test('the index stays sound through many deletions', async () => {
     const { store, withReply, found } = open()
     const words = (seed: number) => Array.from({ length: 60 }, (_, index) => `w${(seed * index) % 7}`).join(' ')
     const ids = store.db.transaction(() => Array.from({ length: 1000 }, (_, index) => withReply(words(index))))
-    store.db.transaction(() => {
-      for (const id of ids.splice(0, 700)) store.sessions.remove(id)
-    })
+    await store.words.catchUp()
+    for (const id of ids.splice(0, 700)) store.sessions.remove(id)
+    const erasing = store.erase()
+    ids.push(withReply(words(1)))
+    await Promise.all([erasing, store.words.catchUp()])
 
-    expect(found('w0').sort()).toEqual(ids.sort())
+    expect((await found('w0')).sort()).toEqual(ids.sort())
     expect(store.db.all('PRAGMA integrity_check')).toEqual([{ integrity_check: 'ok' }])
   })
 
-  test('deleting a session leaves none of its text on disk', () => {
+  test('deleting a session leaves none of its text on disk', async () => {
     const { path, store, withReply, found } = open()
     const [kept, deleted] = [withReply('shared words'), withReply('shared zqxjconfidential')]
     const onDisk = () =>
       readdirSync(dirname(path)).some((name) => readFileSync(join(dirname(path), name)).includes('jconfidential'))
+    // Enough for the index to be rewritten in several steps.
+    for (let index = 0; index < 40; index++)
+      withReply(Array.from({ length: 5000 }, (_, word) => (index * 7_654_321 + word * 7919).toString(36)).join(' '))
+    await store.words.catchUp()
+    await store.erase()
     expect(onDisk()).toBe(true)
 
     store.sessions.remove(deleted)
-    expect([found('shared'), onDisk()]).toEqual([[kept], false])
+    await store.erase()
+    expect([await found('shared'), onDisk()]).toEqual([[kept], false])
   })
 })

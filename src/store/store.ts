@@ -3,17 +3,21 @@ import { closeSync, openSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { makePrivateFolder } from '../platform/files.js'
 import { Database } from '../platform/sqlite.js'
-import { OneworksError, systemCode } from '../protocol/errors.js'
+import { asDamage } from './damage.js'
 import { EventLog } from './event-log.js'
 import { ImportIndex } from './import-index.js'
 import { migrate } from './migrations.js'
 import { Search } from './search.js'
 import { SessionIndex } from './session-index.js'
+import { WordIndex } from './word-index.js'
+
+const EMPTY_THE_WAL = 'PRAGMA wal_checkpoint(TRUNCATE)'
 
 export class Store {
   readonly db: Database
   readonly sessions: SessionIndex
   readonly log: EventLog
+  readonly words: WordIndex
   readonly search: Search
   readonly imports: ImportIndex
   /**
@@ -24,13 +28,28 @@ export class Store {
 
   constructor(path: string) {
     this.db = openDatabase(path)
-    this.search = new Search(this.db)
+    this.words = new WordIndex(this.db)
+    this.search = new Search(this.db, this.words)
     this.imports = new ImportIndex(this.db)
-    this.sessions = new SessionIndex(this.db, this.search, (id) => this.changes.emit('session', id))
-    this.log = new EventLog(this.db, this.sessions, this.search, (id) => this.changes.emit(`log:${id}`))
+    this.sessions = new SessionIndex(this.db, this.words, (id) => this.changes.emit('session', id))
+    this.log = new EventLog(this.db, this.sessions, this.words, (id) => this.changes.emit(`log:${id}`))
   }
 
+  /** Clears the text of deleted sessions from the word index and the write-ahead log. */
+  async erase(): Promise<void> {
+    await this.words.purge()
+    this.db.exec(EMPTY_THE_WAL)
+  }
+
+  /** Leaves everything in the one file, so that a copy of it is a backup. */
   close(): void {
+    this.words.close()
+    try {
+      // SQLite would do this as it closes, but libsql closes only once every statement has been garbage-collected.
+      this.db.exec(EMPTY_THE_WAL)
+    } catch {
+      // With no room on the disk, the WAL keeps what it holds for the next start.
+    }
     this.db.close()
   }
 }
@@ -51,11 +70,6 @@ function openDatabase(path: string): Database {
     return db
   } catch (error) {
     db.close()
-    if (!/^SQLITE_(CORRUPT|NOTADB)/.test(systemCode(error) ?? '')) throw error
-    throw new OneworksError(
-      'database_corrupt',
-      `${path} is damaged: ${(error as Error).message}.`,
-      'It has not been changed. Restore it from a backup, or move it away to start with no sessions.',
-    )
+    throw asDamage(error, path)
   }
 }

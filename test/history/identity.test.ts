@@ -17,7 +17,7 @@ test('importing twice, even at once, adds nothing; a rename follows; a deleted s
   expect(await importAll()).toEqual({ imported: [], skipped: { a: 'already_imported' } })
   expect(eventsOf('a')).toEqual(events)
   expect((await list()).sessions).toMatchObject([{ imported: true, sessionId: sessionOf('a').id, problem: null }])
-  expect(store.search.find('renamed', undefined)).toMatchObject([{ title: 'Renamed' }])
+  expect(await store.search.find('renamed', undefined)).toMatchObject([{ title: 'Renamed' }])
 
   store.sessions.remove(sessionOf('a').id)
   expect((await importAll()).imported).toEqual(['a'])
@@ -42,7 +42,7 @@ test('a session imported at any points of its life ends up as if it were importe
     const once = await history.preview({ cwd: project, nativeSessionId: id }, env)
     expect(eventsOf(id)).toEqual(once.map((event) => ({ ...event, sessionId: sessionOf(id).id })))
     expect(sessionOf(id).usage?.inputTokens).toBe(500)
-    expect(store.search.find('needle', project)).toHaveLength(run)
+    expect(await store.search.find('needle', project)).toHaveLength(run)
   })
   await fc.assert(property, { seed: 5, numRuns: 15 })
 })

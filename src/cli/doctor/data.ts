@@ -1,20 +1,24 @@
-import { accessSync, constants, existsSync, mkdtempSync } from 'node:fs'
+import { accessSync, constants, existsSync, mkdtempSync, statfsSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { connectApi } from '../../client/connection.js'
 import { locateStore } from '../../cline/history/location.js'
 import { readRows } from '../../cline/history/rows.js'
 import { snapshotDatabase } from '../../cline/history/snapshot.js'
-import { remove } from '../../platform/files.js'
+import { ifExists, remove } from '../../platform/files.js'
 import { layoutOf, oneworksHome } from '../../platform/paths.js'
 import { nearestFolderWith } from '../../platform/project.js'
 import type { Env } from '../../protocol/api.js'
-import { toProblem } from '../../protocol/errors.js'
+import { OneworksError, toProblem } from '../../protocol/errors.js'
+import { formatBytes } from '../../protocol/limits.js'
 // biome-ignore lint/style/noRestrictedImports: a damaged database is why no server would start to ask
 import { countHealthySessions } from '../../store/health.js'
 import { type Finding, fromError, ok, skipped, warning } from '../finding.js'
 
 const SERVER_DEADLINE_MS = 5000
+const PROBE_BYTES = 256 * 1024
+/** About what one version of Cline takes. */
+const LITTLE_ROOM = 200 * 1024 * 1024
 
 export async function checkServer(env: Env): Promise<Finding> {
   const deadline = AbortSignal.timeout(SERVER_DEADLINE_MS)
@@ -29,21 +33,44 @@ export async function checkServer(env: Env): Promise<Finding> {
   }
 }
 
-/** SQLite writes beside a database even to read it, so a copy is checked. */
 export async function checkDatabase(env: Env): Promise<Finding> {
   const { database, root } = layoutOf(oneworksHome(env))
-  // The trailing dot makes a file in place of a folder fail too.
-  accessSync(`${nearestFolderWith(root, ['.'])}/.`, constants.W_OK)
-  if (!existsSync(database)) return ok(`${database} will be made with the first session.`)
+  const folder = nearestFolderWith(root, ['.']) ?? root
+  requireWritable(folder, database)
+  const finding = existsSync(database)
+    ? await checkPages(database)
+    : ok(`${database} will be made with the first session.`)
+  const { bavail, bsize } = statfsSync(folder)
+  if (finding.status === 'failed' || bavail * bsize >= LITTLE_ROOM) return finding
+  return warning(`${finding.detail} Its disk has only ${formatBytes(bavail * bsize)} left.`, 'Free some space.')
+}
+
+/** Only a real write meets a full disk, a quota or a read-only mount. */
+function requireWritable(folder: string, database: string): void {
+  const probe = join(folder, `.oneworks-doctor-${process.pid}`)
+  try {
+    writeFileSync(probe, Buffer.alloc(PROBE_BYTES), { flag: 'wx', mode: 0o600 })
+  } catch (error) {
+    const { code, hint } = toProblem(error)
+    const [cause] = (error as Error).message.split(',')
+    throw new OneworksError(code, `Nothing can be written in ${folder}: ${cause}.`, hint)
+  } finally {
+    if (existsSync(probe)) remove(probe)
+  }
+  for (const suffix of ['', '-wal', '-shm']) ifExists(() => accessSync(database + suffix, constants.W_OK))
+}
+
+/** SQLite writes beside a database even to read it, so a copy is checked. */
+function checkPages(database: string): Promise<Finding> {
   return inScratch(async (scratch) => {
-    const copy = join(scratch, 'sessions.db')
+    const copy = join(scratch, basename(database))
+    const fault = await snapshotDatabase(database, copy).catch(toProblem)
+    if (fault?.code === 'history_busy') return skipped(`${database} is being written to.`)
+    if (fault) return warning(`It could not be copied to be checked: ${fault.message}`)
     try {
-      await snapshotDatabase(database, copy)
       return ok(`${database} is sound. Sessions: ${countHealthySessions(copy)}.`)
     } catch (error) {
-      const { code, message, hint } = toProblem(error)
-      if (code === 'history_busy') return skipped(`${database} is being written to.`)
-      if (code.startsWith('history_')) return warning(`It could not be copied to be checked: ${message}`)
+      const { message, hint } = toProblem(error)
       return { status: 'failed', detail: message.replace(copy, () => database), hint }
     }
   })
