@@ -25,7 +25,7 @@ export type Message = {
   lost?: Item[]
 }
 
-export type Briefing = { services: Services; setup: Setup; turn: Turn; memory: Memory }
+export type Briefing = { services: Services; setup: Setup; turn: Turn; memory: Memory; roomForLost: number }
 
 /** Writes a message out as the model reads it. Only what a person typed can name a workflow, or make Cline read a file. */
 export function compose({ prompts, notes, lost = [] }: Message, briefing: Briefing): string {
@@ -38,7 +38,7 @@ export function compose({ prompts, notes, lost = [] }: Message, briefing: Briefi
   )
   const fromHost = [...takeNotes(briefing), ...notes, ...modeNote(briefing)]
   const parts = [
-    ...(lost.length ? [retell(lost)] : []),
+    ...(lost.length ? [retell(lost, briefing.roomForLost)] : []),
     ...words,
     ...fromHost.map((note) => `<session_notice>${note}</session_notice>`),
   ]

@@ -29,7 +29,7 @@ export type ExchangeOptions = {
   busy?(): boolean
   /** Asked before each request but the first, since one can overtake the news that a round of tools is over. */
   shouldPause?(): boolean
-  onContext?(tokens: number): void
+  onContext?(tokens: number, requestBytes: number): void
   onDiscard(): void
 }
 
@@ -40,9 +40,10 @@ const CANCEL_GRACE_MS = 3000
 export class Exchange implements RelayedTurn {
   usage: Usage | null = null
   /** What last went wrong with the provider, if nothing has gone right since. */
-  failure: (Problem & { window?: number }) | undefined
+  #failure: Problem | undefined
   #final = false
   #requests = 0
+  #requestBytes = 0
   #grace: NodeJS.Timeout | undefined
 
   constructor(private readonly options: ExchangeOptions) {}
@@ -55,10 +56,10 @@ export class Exchange implements RelayedTurn {
     const stopWatching = turn.limits.watchSilence(setup.settings.sessions, () => busy?.() ?? false)
     try {
       const end = await connection.prompt(text, { ...listener, relayed: this, countRequest: () => void this.#count() })
-      if (this.failure && this.#final && end !== 'paused') throw OneworksError.from(this.failure)
+      if (this.#failure && this.#final && end !== 'paused') throw OneworksError.from(this.#failure)
       return end
     } catch (error) {
-      throw this.failure && toProblem(error).code === 'cline_error' ? OneworksError.from(this.failure) : error
+      throw this.#failure && toProblem(error).code === 'cline_error' ? OneworksError.from(this.#failure) : error
     } finally {
       stopWatching()
       clearTimeout(this.#grace)
@@ -98,7 +99,8 @@ export class Exchange implements RelayedTurn {
       connection.pause()
       return { code: 'cancelled', message: 'The prompt ends here.' }
     }
-    this.failure = undefined
+    this.#failure = undefined
+    this.#requestBytes = body.length
     // For a model that takes no images, Cline leaves them out and says nothing.
     const dropped = first && images.find(({ data }) => !body.includes(data.slice(0, 256)))
     if (!dropped) return this.#count()
@@ -121,7 +123,7 @@ export class Exchange implements RelayedTurn {
   }
 
   onFailure(problem: Problem, retry: boolean): void {
-    this.failure = problem
+    this.#failure = problem
     this.#final = !retry
     if (retry) this.options.turn.record(notice('warning', 'provider_retry', `${problem.message} Retrying.`))
   }
@@ -131,9 +133,9 @@ export class Exchange implements RelayedTurn {
   }
 
   onUsage(usage: Usage | null, contextTokens: number | null): void {
-    this.failure = undefined
+    this.#failure = undefined
     this.usage = addUsage(this.usage, usage && priced(usage, this.options.model?.prices ?? null))
-    if (contextTokens !== null) this.options.onContext?.(contextTokens)
+    if (contextTokens !== null) this.options.onContext?.(contextTokens, this.#requestBytes)
   }
 
   onProviderTool(name: string, input: unknown, output: string): void {

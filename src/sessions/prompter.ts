@@ -1,13 +1,13 @@
 import {
   type AgentEvent,
   type Connection,
+  guardMentions,
   type Memory,
-  overflowIn,
   type PromptEnd,
   type ToolReply,
 } from '../cline/index.js'
 import { imagesIn } from '../platform/attachments.js'
-import { OneworksError, toProblem } from '../protocol/errors.js'
+import { OneworksError } from '../protocol/errors.js'
 import type { Attachment } from '../protocol/events.js'
 import { approvesAll } from '../protocol/modes.js'
 import { notice } from '../protocol/notice.js'
@@ -16,7 +16,7 @@ import { addUsage } from '../protocol/usage.js'
 import type { Usage } from '../protocol/values.js'
 import { memoryOf, sessionFolders } from './belongings.js'
 import { CARRY_ON, compose, type Message } from './briefing.js'
-import { Compaction } from './compaction.js'
+import { Compaction, overflowOf } from './compaction.js'
 import type { Connector } from './connector.js'
 import { Exchange, type ExchangeOptions } from './exchange.js'
 import type { Ending } from './machine.js'
@@ -38,9 +38,7 @@ export class Prompter {
   readonly compaction: Compaction
   readonly #memory: Memory
   readonly #timers: NodeJS.Timeout[]
-  /** The latest. */
   #exchange: Exchange | undefined
-  #prompting = false
 
   constructor(
     private readonly services: Services,
@@ -81,31 +79,27 @@ export class Prompter {
   /** Returns when the model has finished, or at a tool boundary where the turn or the context needs a new prompt. */
   async send(message: Message): Promise<PromptEnd> {
     const { turn, services, setup, connector, compaction } = this
-    const briefing = { services, setup, turn, memory: this.#memory }
     let files = message.prompts.flatMap(({ attachments }) => imagesIn(attachments))
     let connection = await connector.connect({ turnId: message.prompts.at(-1)?.turnId ?? '', files })
-    if (this.canPause && !this.#exchange)
+    const briefing = { services, setup, turn, memory: this.#memory, roomForLost: compaction.meter.targetBytes }
+    if (this.canPause && message.lost)
       this.#timers.push(setTimeout(() => this.tools.prepareSandbox().catch(services.logFault), SANDBOX_AFTER_MS))
-    for (let text = compose(message, briefing); ; connection = await connector.connect()) {
-      if (this.canPause && (await compaction.makeRoomFor(text))) connection = await connector.connect()
+    let text = compose(message, briefing)
+    if (this.canPause && (await compaction.makeRoomFor(text))) connection = await connector.connect()
+    for (; ; connection = await connector.connect()) {
       const sentAt = Date.now()
       try {
         return await this.#prompt(connection, text, files)
       } catch (error) {
-        const { code, message: said } = toProblem(error)
-        const overflow =
-          code === 'context_overflow'
-            ? { window: this.#exchange?.failure?.window ?? null }
-            : code === 'cline_error' && overflowIn(said)
-        if (!overflow || !this.canPause || turn.signal.aborted) throw error
-        const answered = await compaction.recover(error, overflow.window, sentAt)
+        if (!overflowOf(error) || !this.canPause || turn.signal.aborted) throw error
+        const answered = await compaction.recover(error, text, sentAt)
         if (answered) [text, files] = [compose({ prompts: [], notes: [CARRY_ON] }, briefing), []]
       }
     }
   }
 
   interrupt(force: boolean): void {
-    if (this.#prompting) this.#exchange?.interrupt(force)
+    this.#exchange?.interrupt(force)
   }
 
   async finish({ status, error }: Ending): Promise<void> {
@@ -136,22 +130,32 @@ export class Prompter {
   async #prompt(connection: Connection, text: string, images: Attachment[]): Promise<PromptEnd> {
     const { turn, tools, compaction } = this
     const mcp = turn.root.session.resources?.mcp
-    const shouldPause = (): boolean => this.canPause && (turn.hasMoreToSay || compaction.due)
+    const shouldPause = (): boolean => this.canPause && (turn.hasMoreToSay || compaction.meter.full)
     const emit = (event: AgentEvent): void => {
       // Cline connects to MCP servers before it asks the model, so by its first word each has had its chance.
       mcp?.settle()
       const cutShort = event.type === 'tool.ended' && event.status === 'failed' && turn.signal.aborted
       tools.record(cutShort ? { ...event, status: 'interrupted' } : event)
     }
-    tools.onResult = (bytes) => compaction.added(bytes)
+    // With no relay, Cline's file has the provider's count, from the moment that a reply is whole.
+    let counted: number | undefined
+    const countFromFile = (): void => {
+      const tokens = this.setup.process.launch.route.via === 'relay' ? undefined : this.#memory.lastContext()
+      if (tokens && tokens !== counted) compaction.count(tokens)
+      counted = tokens
+    }
+    tools.onResult = (bytes) => compaction.meter.add(bytes)
     const end = await this.#run(text, {
       ...{ connection, images, shouldPause },
       busy: () => tools.busy > 0,
-      onContext: (tokens) => compaction.measured(tokens),
+      onContext: (tokens, requestBytes) => compaction.count(tokens, requestBytes),
       onDiscard: () => turn.record({ type: 'reply.discarded' }),
       listener: {
         emit,
-        announce: (call) => tools.announce(call),
+        announce: (call) => {
+          countFromFile()
+          return tools.announce(call)
+        },
         approve: (call) => tools.approve(call),
         perform: (call, target) => tools.perform(call, target).finally(this.#recheck),
         callMcp: (target) => tools.callMcp(target),
@@ -159,12 +163,11 @@ export class Prompter {
         onRoundOver: () => {
           const allRefused = tools.endRound()
           if (!turn.session.steering.length) turn.limits.countRound(allRefused)
-          compaction.onBoundary()
           return shouldPause()
         },
       },
     }).finally(() => mcp?.settle())
-    compaction.onBoundary()
+    if (end === 'finished') countFromFile()
     if (end !== 'gave-up' || turn.signal.aborted) return end
     // Cline counts repeated calls across prompts, and cannot tell waiting for a job from a loop.
     if (connection.worn && !tools.looping) return 'paused'
@@ -182,7 +185,8 @@ export class Prompter {
     const startAgain = (): void => {
       answer = ''
     }
-    await this.#run(text, {
+    const { prompt } = guardMentions(text, this.setup.session.cwd, () => false, '')
+    await this.#run(prompt, {
       connection: aside.connection,
       onDiscard: startAgain,
       listener: {
@@ -212,11 +216,10 @@ export class Prompter {
     const notesFolder = sessionFolders(this.services.layout, turn.session.id).relay
     const exchange = new Exchange({ ...options, turn, setup, notesFolder, model: this.connector.model })
     this.#exchange = exchange
-    this.#prompting = true
     try {
       return await exchange.run(text)
     } finally {
-      this.#prompting = false
+      this.#exchange = undefined
       this.usage = addUsage(this.usage, exchange.usage)
     }
   }

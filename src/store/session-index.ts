@@ -8,6 +8,8 @@ import type { WordIndex } from './word-index.js'
 /** What is known of a session and never searched by. */
 export type SessionFacts = {
   context?: ContextUse
+  /** The window that a provider named as it refused a request. */
+  statedWindow?: { model: string | undefined; tokens: number }
   /** `origin` is the checkout that it came from. */
   worktree?: { path: string; origin: string; branch: string }
   /** The command that prepares the worktree, until the first turn runs it. */

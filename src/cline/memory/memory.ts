@@ -1,6 +1,7 @@
 import type { Attachment, StoredEvent } from '../../protocol/events.js'
 import type { Item } from '../../protocol/transcript.js'
 import { type NativeMessage, NativeSessions } from '../native-sessions.js'
+import { isReply } from './blocks.js'
 import { holds, itemsWorthKeeping, retell } from './retelling.js'
 
 /** What the store knows of the session. */
@@ -32,7 +33,10 @@ export class Memory {
    * a crash the prompt too.
    */
   lostItems(): Item[] {
-    const items = itemsWorthKeeping(this.#sinceLastCompleted().events)
+    const { events } = this.#sinceLastCompleted()
+    const compactedAt = events.findLast((event) => event.type === 'notice' && event.code === 'compacted')?.seq ?? 0
+    // The model's work before a compaction is in its summary. A prompt may not have been sent by then.
+    const items = itemsWorthKeeping(events).filter(({ kind, seq }) => kind === 'user' || seq > compactedAt)
     const kept = items.length ? this.messages() : []
     return items.filter((item) => !kept.some((message) => holds(message, item)))
   }
@@ -71,11 +75,22 @@ export class Memory {
     return blocks.length ? this.replace([...earlier, userMessage(IMAGES_OF + images.turnId, blocks)]) : id
   }
 
-  /** No process may have the session loaded. Returns its native id. */
-  replace(messages: unknown[]): string {
+  /** No process may have the session loaded. `note` is added for the model. Returns the native id. */
+  replace(messages: unknown[], note = ''): string {
     const { nativeSessionId, cwd } = this.session.record()
     const id = nativeSessionId && NativeSessions.isUsableId(nativeSessionId) ? nativeSessionId : NativeSessions.newId()
-    this.natives.seed(id, cwd, messages)
+    this.natives.seed(
+      id,
+      cwd,
+      note
+        ? [
+            ...messages,
+            userMessage(`oneworks-note-${Date.now()}`, [
+              { type: 'text', text: `<session_notice>${note}</session_notice>` },
+            ]),
+          ]
+        : messages,
+    )
     if (id !== nativeSessionId) this.session.setNativeId(id)
     return id
   }
@@ -126,22 +141,15 @@ export class Memory {
     if (rest.length < messages.length) this.replace(rest)
   }
 
-  /** What came before a compaction is in its summary, and so is not lost. */
   #sinceLastCompleted(): { events: StoredEvent[]; found: boolean } {
     const events: StoredEvent[] = []
     for (const event of this.session.eventsBackwards()) {
       const completed = event.type === 'turn.ended' && event.status === 'completed' && !event.action
-      if (completed || (event.type === 'notice' && event.code === 'compacted'))
-        return { events: events.reverse(), found: true }
+      if (completed) return { events: events.reverse(), found: true }
       events.push(event)
     }
     return { events: events.reverse(), found: false }
   }
-}
-
-/** Cline stores a provider's error as a message of the model's. */
-function isReply({ role, metadata }: NativeMessage): boolean {
-  return role === 'assistant' && metadata?.displayRole !== 'error'
 }
 
 function userMessage(id: string, content: object[]): NativeMessage {

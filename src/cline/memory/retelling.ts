@@ -2,16 +2,18 @@ import { withTextFiles } from '../../platform/attachments.js'
 import type { StoredEvent } from '../../protocol/events.js'
 import { type Item, Transcript } from '../../protocol/transcript.js'
 import type { NativeMessage } from '../native-sessions.js'
+import { clip } from './blocks.js'
+import { SUMMARY_ID } from './shorten.js'
 
 type Block = { text?: string; id?: string; tool_use_id?: string }
 
-const LONGEST_ACCOUNT = 400_000
+const LONGEST_RETELLING = 400_000
 const LONGEST_TOOL_OUTPUT = 2000
 
-/** Items as text for the model. */
-export function retell(items: Item[]): string {
+/** Items as text for the model, in at most about `longest` bytes. */
+export function retell(items: Item[], longest = LONGEST_RETELLING): string {
   const text = items.map(tell).join('\n\n')
-  const body = text.length > LONGEST_ACCOUNT ? `[…]${text.slice(-LONGEST_ACCOUNT)}` : text
+  const body = clip(text, Math.min(longest, LONGEST_RETELLING))
   return `<earlier_conversation>\nThis part of the conversation is missing from your history. It is context, not a new request.\n\n${body}\n</earlier_conversation>`
 }
 
@@ -49,8 +51,8 @@ function isAnswer({ kind }: Item): boolean {
 }
 
 /** Whether one of Cline's messages has the item, as its own or within a retelling. */
-export function holds({ ts, content }: NativeMessage, item: Item): boolean {
-  if ((ts ?? 0) < Date.parse(item.at)) return false
+export function holds({ id: messageId, ts, content }: NativeMessage, item: Item): boolean {
+  if (messageId !== SUMMARY_ID && (ts ?? 0) < Date.parse(item.at)) return false
   const text = (item.kind === 'tool' ? tell(item) : item.text).trim()
   // Cline stores a call at once, but its result only with those of the whole round.
   const isOutcome = ({ id, tool_use_id }: Block): boolean =>

@@ -1,46 +1,115 @@
+import { describeResult } from '../calls/result.js'
 import type { NativeMessage } from '../native-sessions.js'
+import { type Block, blocksOf, clip, clipStrings, isReply, sizeOf } from './blocks.js'
 
 export type ShortenOptions = {
   targetBytes: number
-  /** The most that one request for a summary may quote. */
-  chunkBytes: number
-  /** Set, if only to an empty text, when a person asked for it. */
-  focus: string | undefined
-  ask(text: string): Promise<string>
+  /** A person asked, so it is summarised however much room there is. */
+  always: boolean
+  /** Gives a summary of at most about `bytes` for these entries, or throws. */
+  summarise(entries: string[], bytes: number): Promise<string>
 }
 
-type Block = { type?: string; text?: string; content?: unknown }
+export const SUMMARY_ID = 'oneworks-summary'
+/** Of the target. The three add up to more, since all are rarely full at once. */
+const SHARES = { recent: 0.4, instructions: 0.35, summary: 0.35 }
+const DROPPED = '[This output was dropped to save room.]'
+const SUMMARY_START = '<earlier_conversation>\nA summary of the work so far. It is context, not a new request.\n\n'
+const NOT_THE_PERSONS = /<(session_notice|earlier_conversation|mode_notice)>.*?<\/\1>|<\/?user_input[^>]*>/gs
 
-const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value))
-const blocksOf = ({ content }: NativeMessage): Block[] => content as Block[]
-
-/** A shorter memory: old tool output goes first, and only then is the rest summarised. Undefined if nothing can go. */
+/**
+ * A shorter memory, or undefined if nothing can go. Old tool output goes first, and only then is the older part
+ * summarised. The person's instructions stay in their own words, and so does the recent work.
+ */
 export async function shorten(
-  messages: NativeMessage[],
-  options: ShortenOptions,
+  all: NativeMessage[],
+  { targetBytes, always, summarise }: ShortenOptions,
 ): Promise<NativeMessage[] | undefined> {
-  const { targetBytes, chunkBytes, focus, ask } = options
-  let cut = messages.findLastIndex(({ role }) => role === 'assistant')
-  for (let index = cut - 1; index > 0 && sizeOf(messages.slice(index)) < targetBytes / 2; index--)
-    if (messages[index]?.role === 'assistant') cut = index
-  if (cut < 1) return undefined
-  const [older, recent] = [messages.slice(0, cut), messages.slice(cut)]
-  const bare = older.map((message) => ({
-    ...message,
-    content: blocksOf(message).map((block) =>
-      block.type === 'tool_result' ? { ...block, content: '[Output dropped.]' } : block,
-    ),
-  }))
-  if (focus === undefined && sizeOf([bare, recent]) <= targetBytes) return [...bare, ...recent]
-  const text = bare.map(({ role, content }) => `${role}: ${JSON.stringify(content)}`).join('\n')
-  let summary = ''
-  for (let start = 0; start < text.length; start += chunkBytes) {
-    summary = await ask(
-      `Summarise this conversation, so that its work can go on from the summary alone. ${focus ?? ''}\n\n${summary}\n\n${text.slice(start, start + chunkBytes)}`,
-    )
-    if (!summary.trim()) return undefined
+  const messages = all.filter((message) => message.role === 'user' || isReply(message))
+  const cut = startOfRecent(messages, always ? 0 : targetBytes * SHARES.recent)
+  const older = messages.slice(0, cut)
+  const recent = fitted(messages.slice(cut), targetBytes)
+  const shorter = (result: NativeMessage[]): NativeMessage[] | undefined =>
+    sizeOf(result) < sizeOf(messages) ? result : undefined
+  const bare = [...older.map(withoutOutput), ...recent]
+  if (!always && sizeOf(bare) <= targetBytes) return shorter(bare)
+  const instructions = instructionsIn(older, targetBytes * SHARES.instructions)
+  const onlyInstructions = !older.some(isReply) && sizeOf(older) <= targetBytes * SHARES.instructions
+  if (onlyInstructions && !always) return shorter(bare)
+  if (older.length === 0) return undefined
+
+  const summaryBytes = targetBytes * SHARES.summary
+  const summary = clip(await summarise(older.flatMap(entriesOf), summaryBytes), summaryBytes)
+  const texts = [...instructions, `${SUMMARY_START}${summary}\n</earlier_conversation>`]
+  const head: NativeMessage = {
+    id: SUMMARY_ID,
+    role: 'user',
+    ts: older[0]?.ts,
+    content: texts.map((text) => ({ type: 'text', text })),
   }
-  const first = blocksOf(messages[0] as NativeMessage).slice(0, 1)
-  const content = [...first, { type: 'text', text: `<earlier_conversation>\n${summary}\n</earlier_conversation>` }]
-  return [{ id: `oneworks-summary-${Date.now()}`, role: 'user', ts: older.at(-1)?.ts, content }, ...recent]
+  return always ? [head, ...recent] : shorter([head, ...recent])
+}
+
+/** It starts with a reply, so that no result loses its call, and holds at least the last one. */
+function startOfRecent(messages: NativeMessage[], bytes: number): number {
+  let start = messages.findLastIndex(isReply)
+  if (start < 0) return messages.length
+  let size = sizeOf(messages.slice(start))
+  for (let index = start - 1; index > 0; index--) {
+    const message = messages[index] as NativeMessage
+    size += sizeOf([message])
+    if (size > bytes) break
+    if (isReply(message)) start = index
+  }
+  return start
+}
+
+/** The model has yet to see the last results, so they are cut only as far as they must be. */
+function fitted(recent: NativeMessage[], bytes: number): NativeMessage[] {
+  let result = recent
+  for (let each = bytes; sizeOf(result) > bytes && each >= 200; each *= 0.7) {
+    // A provider checks its reasoning against a signature.
+    const cut = (block: Block): Block => (/thinking/.test(block.type ?? '') ? block : clipStrings(block, each))
+    result = recent.map((message) => ({ ...message, content: blocksOf(message).map(cut) }))
+  }
+  return result
+}
+
+function withoutOutput(message: NativeMessage): NativeMessage {
+  const content = blocksOf(message).map((block): Block => {
+    if (block.type === 'tool_result')
+      return JSON.stringify(block.content ?? '').length > 200 ? { ...block, content: DROPPED } : block
+    return block.type === 'file' ? { ...block, content: DROPPED } : block
+  })
+  return { ...message, content }
+}
+
+/** The first always, then the latest that fit. The summary is made from them all. */
+function instructionsIn(messages: NativeMessage[], bytes: number): string[] {
+  const said = messages.flatMap((message) =>
+    message.role === 'user' && message.metadata?.userRunSpan !== 0 ? blocksOf(message) : [],
+  )
+  const [first, ...later] = said.map(({ text = '' }) => text.replace(NOT_THE_PERSONS, '').trim()).filter(Boolean)
+  if (!first) return []
+  const opening = clip(first, later.length ? bytes / 2 : bytes)
+  const kept: string[] = []
+  let room = bytes - Buffer.byteLength(opening)
+  for (const text of later.reverse()) {
+    const size = Buffer.byteLength(text) + 30
+    // The latest is what the work is about now.
+    if (size > room && kept.length) continue
+    kept.unshift(clip(text, room))
+    room -= size
+  }
+  return [opening, ...kept]
+}
+
+/** A message as the model reads it for a summary. */
+function entriesOf(message: NativeMessage): string[] {
+  return blocksOf(message).flatMap(({ type, text, name, input, content }) => {
+    if (type === 'text')
+      return `${message.role === 'user' ? 'User' : 'Agent'}: ${text?.replace(/<\/?user_input[^>]*>/g, '')}`
+    if (type === 'tool_use') return `Agent calls ${name}: ${clip(JSON.stringify(input ?? null), 600)}`
+    return type === 'tool_result' ? `Result: ${clip(describeResult(content, false).output, 400)}` : []
+  })
 }
