@@ -17,7 +17,7 @@ const ORPHAN_DEADLINE_MS = 5000
 /** The kill comes `delay` ms after the client has printed `lines` lines, so every phase of a turn is hit. */
 const ROUND = fc.record({
   victim: fc.constantFrom('Cline', 'server', 'client'),
-  session: fc.constantFrom('new', 'closed', 'live', 'live'),
+  session: fc.constantFrom('new', 'closed', 'live', 'live', 'compacting'),
   lines: fc.integer({ min: 0, max: 9 }),
   delay: fc.integer({ min: 0, max: 1000 }),
 })
@@ -49,8 +49,14 @@ export class Lane {
   }
 
   #reply({ prompt, step }) {
-    const tag = /(?:work|check)-(\w+)$/.exec(prompt)?.[1]
-    if (/check-\w+$/.test(prompt)) return { text: 'Checked.' }
+    // A summary that keeps all that the model has to remember.
+    if (prompt.includes('Write a summary'))
+      return {
+        text: ['Of:', ...new Set(prompt.match(/r\d+xs\dn\d|(work|check)-r\d+x/g))].join(' ').split(/(?<=^Of:)/),
+        pauseMs: 150,
+      }
+    const [, kind, tag] = [...prompt.matchAll(/^(work|check)-(\w+)$/gm)].at(-1)
+    if (kind === 'check') return { text: 'Checked.' }
     const text = [1, 2, 3, 4, 5].map((n) => `${tag}s${step}n${n}. `)
     const detached = `require('child_process').spawn('sleep', ['${this.#job}'], { detached: true, stdio: 'ignore' }).unref()`
     const command = `sleep ${this.#job} >/dev/null 2>&1 & node -e "${detached}"; sleep 0.1`
@@ -67,10 +73,16 @@ export class Lane {
     } else if (kind === 'closed') await box.run(['stop', this.#name])
     const session = this.#name
 
-    const client = box.start(['-p', '--yolo', '--output-format', 'stream-json', '--resume', session, `work-${tag}`])
+    const compacting = kind === 'compacting' && (await box.api.getSession({ session })).nativeSessionId
+    const client = box.start(
+      compacting
+        ? ['compact', session]
+        : ['-p', '--yolo', '--output-format', 'stream-json', '--resume', session, `work-${tag}`],
+    )
     client.child.stdin.end()
-    while (client.output.stdout.split('\n').length <= lines && client.child.exitCode === null) await sleep(2)
-    await sleep(lines > 1 ? delay / 25 : delay / 2)
+    const begun = () => (compacting ? box.model.requests.length > 0 : client.output.stdout.split('\n').length > lines)
+    while (!begun() && client.child.exitCode === null) await sleep(2)
+    await sleep(lines > 1 && !compacting ? delay / 25 : delay / 2)
     const { pid: clinePid, status } = await box.api.getSession({ session })
     const pid = {
       Cline: clinePid,
@@ -78,16 +90,15 @@ export class Lane {
       client: client.child.exitCode === null && client.child.pid,
     }[victim]
     if (pid) process.kill(pid, 'SIGKILL')
-    this.kills.push(pid ? `${victim} killed while ${status}` : 'nothing there to kill')
+    this.kills.push(pid ? `${victim} killed while ${compacting ? 'compacting' : status}` : 'nothing there to kill')
     const { stdout } = await client.done
 
-    // A client's death leaves the session alive, jobs and all. So does a kill that came before the turn.
-    const shown = stdout
+    const shown = (compacting ? '' : stdout)
       .split('\n')
       .slice(0, -1)
       .map((line) => JSON.parse(line))
-    const crashed = shown.at(-1)?.status === 'interrupted'
-    if (!crashed) await box.run(['stop', session])
+    // Jobs outlive Cline and the client. With the server, they have to go by themselves.
+    if (victim !== 'server') await box.run(['stop', session])
     const survivors = await this.#survivors(clinePid)
     if (survivors.length) fault(PROMISES.orphans, survivors.join('; '))
 
@@ -112,7 +123,9 @@ export class Lane {
   #mustRemember(log) {
     return log.flatMap((event, index) => {
       if (event.type === 'text') return event.text.match(/r\d+xs\dn\d/g) ?? []
-      return event.type === 'turn.started' && log[index + 1]?.status !== 'cancelled' ? [event.text] : []
+      return event.type === 'turn.started' && !event.action && log[index + 1]?.status !== 'cancelled'
+        ? [event.text]
+        : []
     })
   }
 

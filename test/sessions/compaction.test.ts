@@ -25,9 +25,7 @@ async function withProvider(provider, window, script, cline = {}) {
 }
 
 async function say(box, session, text) {
-  let ended
-  for await (const event of box.api.runTurn({ session, text })) ended = event
-  return ended
+  for await (const event of box.api.runTurn({ session, text })) if (event.type === 'turn.ended') return event
 }
 
 test('one turn of 200 calls on a 16,000-token window loses and repeats no step', { timeout: 400_000 }, async () => {

@@ -85,9 +85,15 @@ async function choose(failed?: AdapterConfig): Promise<AdapterConfig> {
     )
     if (name) adapter.credentialEnv = [name]
   }
-  const model = PROVIDERS[adapter.provider].anyModel
-    ? await askText('Model id', earlier.model, (id) => (id ? undefined : 'This provider has no default model.'))
-    : await askText("Model id (empty for Cline's default)", earlier.model)
+  const { baseUrl } = PROVIDERS[adapter.provider]
+  if (baseUrl.includes('{resource}')) {
+    const message = `Base URL, such as ${baseUrl.replace('{resource}', 'my-resource')}`
+    adapter.baseUrl = await askText(message, earlier.baseUrl, (url) => BaseUrl.safeParse(url).error?.issues[0]?.message)
+  }
+  const model =
+    PROVIDERS[adapter.provider].anyModel || PROVIDERS[adapter.provider].needsModel
+      ? await askText('Model id', earlier.model, (id) => (id ? undefined : 'This provider has no default model.'))
+      : await askText("Model id (empty for Cline's default)", earlier.model)
   return model ? { ...adapter, model } : adapter
 }
 
