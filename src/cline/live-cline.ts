@@ -25,6 +25,8 @@ export type Equipment = Tools & { assets: Assets }
 /** Whom a process that is starting reports to. */
 export type Opening = {
   signal: AbortSignal
+  /** The session's, if it has one yet. */
+  nativeId: string | null
   /** A sub-agent takes no slot, since its parent holds one while it waits. */
   takesSlot: boolean
   onStage(stage: 'queued' | 'authenticating' | undefined): void
@@ -41,6 +43,8 @@ export class LiveCline {
   readonly #key: string
   readonly #cleanups: (() => Promise<unknown>)[] = []
   #agent: AcpAgent | undefined
+  #passedOn: AcpAgent | undefined
+  #withdraw: (() => void) | undefined
   #closing: Promise<void> | undefined
 
   constructor(
@@ -70,11 +74,15 @@ export class LiveCline {
   async open(opening: Opening, nativeId: () => string | null): Promise<Connection> {
     const { route } = this.spec.launch
     await this.#takeSlot(opening)
-    const agent = await this.#passGate(opening, this.pool.spares.take(this.spec, this.binary))
+    const agent = await this.#passGate(
+      opening,
+      this.pool.spares.take(this.spec, this.binary, { key: this.#key, nativeId: opening.nativeId }),
+    )
     const provider = route.via === 'login' ? await this.#signIn(opening, agent, 'login') : route.provider.clineId
     if (route.via !== 'login' && needsSignInChoice(route)) await this.#signInBesideCloud(opening, agent)
     this.#agent = agent
-    stageAssets(this.equipment.assets, agent.launch.clineDir)
+    // A process that has had a session has these very files already.
+    if (agent.nativeIds.size === 0) stageAssets(this.equipment.assets, agent.launch.clineDir)
     agent.launch.equip(this.equipment)
     this.connection = await abortable(AcpConnection.open(agent, nativeId(), provider), opening.signal)
     return this.connection
@@ -101,8 +109,32 @@ export class LiveCline {
     return this.connection
   }
 
+  /** Whether its process has had this session, now or earlier. */
+  hasHad(nativeId: string): boolean {
+    return this.#agent?.nativeIds.has(nativeId) ?? false
+  }
+
+  /**
+   * Lets another session have the idle process, until the returned function is called. `onTaken` should close this. Not
+   * where code of the user's runs inside Cline, which could carry something from one conversation to the next.
+   */
+  offer(onTaken: () => void): () => void {
+    const agent = this.#agent
+    const { hooks, plugins } = this.equipment.assets.code
+    if (!agent || this.#closing || !this.spec.plain || hooks.length || plugins) return () => {}
+    const take = (): void => {
+      this.#passedOn = agent
+      this.#agent = this.connection = undefined
+      onTaken()
+    }
+    const withdraw = this.pool.spares.offer({ key: this.#key, agent, take })
+    this.#withdraw = withdraw
+    return withdraw
+  }
+
   /** Resolves once the process is gone, and never rejects. A forced call also hurries one that is under way. */
   close(force: boolean): Promise<void> {
+    this.#withdraw?.()
     if (force) void this.connection?.close(true)
     this.#closing ??= (async () => {
       await this.connection?.close(force)
@@ -130,7 +162,7 @@ export class LiveCline {
   }
 
   async #passGate(opening: Opening, starting: Promise<AcpAgent>): Promise<AcpAgent> {
-    const agent = await this.#own(opening, starting, discardAgent)
+    const agent = await this.#own(opening, starting, (started) => started === this.#passedOn || discardAgent(started))
     this.#agent = agent
     const reason = gateProblem(this.binary, await abortable(agent.handshake, opening.signal), this.pool.layout)
     if (reason) throw gateError(reason)

@@ -16,13 +16,19 @@ type Spare = {
   warmed: Promise<unknown>
 }
 
+/** The idle process of a session that only scripts have used. `take` parts it from that session. */
+export type Leftover = { key: string; agent: AcpAgent; take(): void }
+
+/** Cline keeps each conversation in memory for as long as it runs. */
+const MOST_SESSIONS_IN_A_PROCESS = 10
 /** Each holds about 200 MB. Two let someone work in two projects by turns. */
 const MOST_SPARES = 2
 const REVIEW_EVERY_MS = 3000
 
-/** Cline processes that were started ahead of time, at most one a folder. A process is given out once and never comes back. */
+/** Cline processes that are ready for a session: one started ahead of time for each folder, and those that scripts left idle. */
 export class Spares {
   readonly #byFolder = new Map<string, Spare>()
+  readonly #leftovers = new Set<Leftover>()
   readonly #closing = new Set<Promise<void>>()
   readonly #timer = setInterval(() => this.review(), REVIEW_EVERY_MS).unref()
   #closed = false
@@ -52,10 +58,27 @@ export class Spares {
     spare.warmed = this.#warm(cwd, spare, binary).catch(() => this.#drop(cwd, spare))
   }
 
-  /** The spare for this spec, even one that is still starting, or else a new process. */
-  async take(spec: ProcessSpec, binary: Binary): Promise<AcpAgent> {
-    const spare = this.#byFolder.get(spec.launch.cwd)
-    if (spare?.key === processKey(spec, binary)) {
+  /** Offers a process until the returned function is called. */
+  offer(leftover: Leftover): () => void {
+    if (leftover.agent.nativeIds.size < MOST_SESSIONS_IN_A_PROCESS) this.#leftovers.add(leftover)
+    return () => this.#leftovers.delete(leftover)
+  }
+
+  /**
+   * The spare if it is ready; else a leftover, which must have been started and equipped for exactly `key`, so that it
+   * holds nothing that this session would not be given; else the spare that is starting, or a new process.
+   */
+  async take(spec: ProcessSpec, binary: Binary, wanted: { key: string; nativeId: string | null }): Promise<AcpAgent> {
+    const found = this.#byFolder.get(spec.launch.cwd)
+    const spare = found?.key === processKey(spec, binary) ? found : undefined
+    for (const leftover of spare?.state === 'ready' || !spec.settings.sessions.spare ? [] : this.#leftovers) {
+      const { key, agent } = leftover
+      if (key !== wanted.key || agent.process.pid === null || agent.nativeIds.has(wanted.nativeId ?? '')) continue
+      this.#leftovers.delete(leftover)
+      leftover.take()
+      return agent
+    }
+    if (spare) {
       this.#byFolder.delete(spec.launch.cwd)
       spare.state = 'taken'
       await spare.warmed

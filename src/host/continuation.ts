@@ -85,24 +85,30 @@ export async function rewindConversation(
   return kept.id
 }
 
-/** Cline's data is kept by project, so it moves with the session, and so do its sub-agents. */
+/** Moves a session and its sub-agents to another folder. */
 export async function relocate(
   context: Context,
   session: SessionRecord,
   place: Pick<SessionRecord, 'cwd' | 'project'>,
 ): Promise<void> {
   await context.sessions.find(session.id)?.shutDown('stop', cancelled('The session moved to another folder.'))
-  for (const { id, origin, project, nativeSessionId, facts } of withDescendants(
-    context,
-    context.store.sessions.get(session.id),
-  )) {
-    const messages = origin === 'imported' || project === place.project ? [] : memoryOf(context, id).messages()
-    context.store.db.transaction(() => {
-      context.store.sessions.update(id, { ...place, facts: { ...facts, worktree: undefined } })
-      if (messages.length) memoryOf(context, id).replace(messages)
-    })
-    if (messages.length && nativeSessionId) NativeSessions.of(context.layout, project).remove(nativeSessionId)
-  }
+  for (const member of withDescendants(context, context.store.sessions.get(session.id)))
+    refile(context, member, { ...place, facts: { ...member.facts, worktree: undefined } })
+}
+
+/** Cline's data is kept by project, so it moves too. The old copy goes last, so that a crash loses neither. */
+export function refile(
+  services: Pick<Context, 'store' | 'layout'>,
+  { id, origin, project, nativeSessionId }: SessionRecord,
+  change: Partial<SessionRecord>,
+): void {
+  const { store, layout } = services
+  const messages = origin === 'imported' || project === change.project ? [] : memoryOf(services, id).messages()
+  store.db.transaction(() => {
+    store.sessions.update(id, change)
+    if (messages.length) memoryOf(services, id).replace(messages)
+  })
+  if (messages.length && nativeSessionId) NativeSessions.of(layout, project).remove(nativeSessionId)
 }
 
 function remember(context: Context, sessionId: string, messages: unknown[]): void {

@@ -90,7 +90,7 @@ function assemble(layout: Layout, store: Store, unlock: () => void): Host {
   try {
     for (const turn of store.log.openTurns()) if (turn.status === 'running') endAbandonedTurn(services, turn)
     endAbandonedJobs(services)
-    fileUnderRepositories(store, layout)
+    fileUnderRepositories(services)
   } catch (error) {
     // With a full disk, the user still needs to read sessions and delete some.
     logFault(error)

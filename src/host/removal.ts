@@ -34,6 +34,9 @@ export async function removeSession(context: Context, input: Input<'removeSessio
   for (const member of withDescendants(context, session).reverse()) {
     await stop(member.id)
     const { nativeSessionId } = store.sessions.get(member.id)
+    // A process that has gone on to another session still holds this one's words.
+    for (const other of sessions.all)
+      if (!other.working && other.cline?.hasHad(nativeSessionId ?? '')) await other.closeCline()
     if (nativeSessionId) NativeSessions.of(layout, member.project).remove(nativeSessionId)
     store.sessions.remove(member.id)
     context.editorServers.delete(member.id)

@@ -165,6 +165,7 @@ export class Connector {
     }
     return {
       signal,
+      nativeId: this.services.store.sessions.get(turn.session.id).nativeSessionId,
       takesSlot: !turn.parent,
       onStage: (stage) => turn.setStage(stage ?? 'starting'),
       record: (event) => turn.record(event),

@@ -177,11 +177,20 @@ export class Session {
       else this.#dispatch({ type: 'idle-over' })
     }, this.idleSeconds * 1000)
     const { cline } = this
-    const withdraw = cline && this.services.slots.offer(() => void this.closeCline(false, cline))
-    void cline?.connection?.closed.then(withdraw)
+    const giveUp = (): void => {
+      withdrawOffers()
+      void this.closeCline(false, cline)
+    }
+    // A script's session is rarely taken up again, and another script's often follows at once.
+    const scripted = this.services.store.sessions.find(this.id)?.facts.scripted
+    const offers = cline ? [this.services.slots.offer(giveUp), ...(scripted ? [cline.offer(giveUp)] : [])] : []
+    const withdrawOffers = (): void => {
+      for (const withdraw of offers) withdraw()
+    }
+    void cline?.connection?.closed.then(withdrawOffers)
     this.#leaveIdle = () => {
       clearInterval(timer)
-      withdraw?.()
+      withdrawOffers()
     }
   }
 

@@ -75,7 +75,14 @@ export function makeSetup(
     assets: selectAssets({ ...place, given }),
     selectAssets: () => selectAssets({ ...place, given: {} }),
     expandCommand: (text) => expandCommand(text, place),
-    process: { launch, settings, callerEnv, version: clineVersion, trustDigest: trust.digest },
+    process: {
+      launch,
+      settings,
+      callerEnv,
+      version: clineVersion,
+      trustDigest: trust.digest,
+      plain: trust.items.every(({ file }) => /\.oo\./.test(file)),
+    },
   }
 }
 

@@ -37,7 +37,7 @@ test('one turn of 200 calls on a 16,000-token window loses and repeats no step',
       if (!raw.includes('job 1') && !/Job 1 /.test(raw) && !raw.includes('finished-'))
         return callTool('run_commands', { commands: ['sleep 600'], background: true })
       const step = Number([...raw.matchAll(/finished-(\d+)/g)].at(-1)?.[1] ?? 0) + 1
-      const reply = runCommands(`echo ${step} >> steps; seq 1000 1090; echo finished-$((${step}))`)
+      const reply = runCommands(`echo ${step} >> steps; seq 1000 1300; echo finished-$((${step}))`)
       return step > 200 ? { text: 'All done.' } : { ...reply, reasoning: 'Next.' }
     },
     { model: 'claude-sonnet-4-5', contextWindow: 16_000 },

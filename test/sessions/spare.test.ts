@@ -70,6 +70,25 @@ describe('the spare Cline process', () => {
     await expect.poll(() => launches(box)).toEqual([])
   })
 
+  it('is stood in for by the process that a script left idle, if that was set up exactly alike', async () => {
+    const box = await sandbox({ config: { sessions } })
+    const run = async (text, options = {}) => {
+      const { id: session } = await box.api.openSession({ cwd: box.project, scripted: true, ...options })
+      for await (const _ of box.api.runTurn({ session, text, unattended: true }));
+      return { ...(await box.api.getSession({ session })), raw: box.model.requests.at(-1).raw }
+    }
+    const first = await run('Remember the heron.')
+    const second = await run('Remember the otter.')
+    expect([second.pid, second.raw.includes('heron')]).toEqual([first.pid, false])
+    expect((await box.api.getSession({ session: first.id })).pid).toBeNull()
+    const instructed = await run('Hello.', { systemPrompt: 'Be brief.' })
+    const resumed = await run('Which bird?', { resume: first.id })
+    expect([instructed.pid, resumed.pid]).not.toContain(first.pid)
+    expect([/heron/, /otter/, /Be brief/].map((words) => words.test(resumed.raw))).toEqual([true, false, false])
+    await box.api.removeSession({ session: first.id })
+    expect([isAlive(first.pid), filesContaining(box.home, 'heron')]).toEqual([false, []])
+  })
+
   it('is never kept with CI=true, where the last command leaves nothing running', async () => {
     const box = await sandbox({
       config: { sessions },

@@ -18,6 +18,8 @@ export class AcpAgent {
   readonly process: ClineProcess
   readonly rpc: Rpc
   readonly handshake: Promise<InitializeResponse>
+  /** The sessions that it has had. Asked to load one of them again, it would go on from what it holds in memory. */
+  readonly nativeIds = new Set<string>()
   #started = false
 
   /** `launch` must be prepared. */

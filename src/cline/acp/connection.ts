@@ -48,6 +48,7 @@ export class AcpConnection implements Connection {
       )
       const sessionId = nativeId ?? session.sessionId
       if (!sessionId) throw new RpcError(0, 'it gave no session id')
+      agent.nativeIds.add(sessionId)
       const current = (id: string): unknown => session.configOptions?.find((option) => option.id === id)?.currentValue
       if ((current('provider') ?? provider) !== provider) {
         const message = `Cline chose the provider ${current('provider')} in place of ${provider}, so nothing was sent.`

@@ -131,6 +131,23 @@ export const CHECKS = {
     return 'A second process loads a session, and the model gets the earlier turn.'
   },
 
+  async isolation(rig) {
+    const first = await openSession(rig)
+    await playTurn(rig, first, { prompt: 'Remember the plover.' })
+    const second = await openSession(rig)
+    const { requests } = await playTurn(rig, second)
+    must(!requests[0]?.raw.includes('plover'), 'A second session in one process was sent words of the first.')
+    const later = [{ id: 'later', role: 'user', content: [{ type: 'text', text: 'Written by another process.' }] }]
+    rig.native.seed(first.nativeSessionId, rig.project, later)
+    await playTurn(rig, second)
+    await second.close(false)
+    must(
+      rig.native.messages(first.nativeSessionId)[0]?.id === 'later',
+      'It wrote over a session that it had finished with.',
+    )
+    return 'Two sessions in one process share no words, and it leaves a finished one alone.'
+  },
+
   async processes(rig) {
     const agent = await rig.running()
     const tools = [{ name: 'run_commands', input: { commands: ['echo text'] } }]
