@@ -43,6 +43,7 @@ export async function removeSession(context: Context, input: Input<'removeSessio
     const { root, home } = sessionFolders(layout, member.id)
     for (const folder of [root, home]) await rm(folder, { recursive: true, force: true, maxRetries: 3 })
   }
+  await store.erase()
 }
 
 async function requireNothingUnsaved(context: Context, session: SessionRecord): Promise<void> {

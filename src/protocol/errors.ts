@@ -26,6 +26,12 @@ export function toProblem(error: unknown): Problem {
   }
   const message = error instanceof Error ? error.message : String(error)
   const code = systemCode(error) ?? ''
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code))
+    return {
+      code: 'database_corrupt',
+      message: `The session database is damaged: ${message}.`,
+      hint: 'Run `oneworks doctor`, which names the file and what to do.',
+    }
   if (DISK_FAULTS.test(code)) return { code: 'disk_error', message: `The disk refused: ${message}`, hint: DISK_HINT }
   return { code: 'internal', message }
 }
