@@ -18,12 +18,16 @@ import { Updates } from './updates.js'
 export type Opening = Pick<Input<'openSession'>, 'cwd' | 'addDirs' | 'mcpServers' | 'id' | 'resume'> & Choices
 
 /** A provider that takes longer to list its models does not hold up the session: they follow in an update. */
-const MODELS_WAIT_MS = 60
+const MODELS_WAIT_MS = 1000
+/** By then the editor knows the session, and a prompt that it sent at once is past the server. */
+const FOLLOW_UP_MS = 50
 
 /** One session as an editor has it open. */
 export class EditorSession {
   readonly #updates: Updates
   #models: Model[] = []
+  /** The config's model. A session has none of its own until it chooses one, or runs a turn. */
+  #configured: string | null = null
   /** False until the project is trusted. ACP lets an agent ask that only within a session, so the first prompt does. */
   #opened = false
   #prompts: Promise<unknown> = Promise.resolve()
@@ -83,21 +87,26 @@ export class EditorSession {
     return session
   }
 
-  /** What the response to `new` or `load` says. The commands follow it, since an editor must know the session first. */
+  /** What the response to `new` or `load` says. None of it is needed for a turn, which reports the same faults. */
   async introduce(gone: AbortSignal): Promise<acp.LoadSessionResponse> {
     const { api, editor, opening, id } = this
     const { cwd } = opening
-    // None of these is needed for a turn, and a turn that meets the same fault reports it.
-    if (this.#opened) api.warmUp({ cwd, session: id }, gone).catch(() => {})
     const models = api.listModels({ cwd }, gone).catch(() => [])
-    const early = await Promise.race([models, sleep(MODELS_WAIT_MS, undefined, { ref: false })])
+    const [early, project] = await Promise.all([
+      Promise.race([models, sleep(MODELS_WAIT_MS, undefined, { ref: false })]),
+      this.settings.model ? undefined : api.getProject({ cwd }, gone),
+    ])
     this.#models = early ?? []
+    this.#configured = project?.model ?? null
     const follow = async (): Promise<void> => {
+      await sleep(FOLLOW_UP_MS, undefined, { signal: gone })
+      if (this.#opened && this.#updates.cursor === cursor) api.warmUp({ cwd, session: id }, gone).catch(() => {})
       const commands = await api.listCommands({ cwd }, gone).catch(() => [])
       await editor.send({ sessionUpdate: 'available_commands_update', availableCommands: availableCommands(commands) })
       this.#models = await models
       if (!early && this.#models.length) await editor.send({ sessionUpdate: 'config_option_update', ...this.#options })
     }
+    const { cursor } = this.#updates
     follow().catch(() => {})
     return { modes: modesOf(this.settings), ...this.#options }
   }
@@ -135,7 +144,12 @@ export class EditorSession {
   }
 
   get #options(): acp.SetSessionConfigOptionResponse {
-    return { configOptions: configOptionsOf(this.settings, this.#models) }
+    return {
+      configOptions: configOptionsOf(
+        { ...this.settings, model: this.settings.model ?? this.#configured },
+        this.#models,
+      ),
+    }
   }
 
   /** False if the project needs trust first. */

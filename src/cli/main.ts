@@ -27,7 +27,7 @@ async function programFor(args: string[]): Promise<Command> {
   const [first = ''] = args
   if (!/^[\w][\w-]*$/.test(first))
     return createProgram(args.length > 0 && args.every((arg) => /^(-h|--help)$/.test(arg)))
-  const program = createProgram()
+  const program = createProgram(first)
   const commands = ['help', ...program.commands.flatMap((command) => [command.name(), ...command.aliases()])]
   if (!commands.includes(first)) (await import('./typo.js')).refuseTypo(first, commands, args.slice(1))
   return program

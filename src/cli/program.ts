@@ -42,20 +42,31 @@ function withModel(parent: Command): Command {
     .addOption(choice('--effort <effort>', "how much the model reasons (default: the provider's)", EFFORTS))
 }
 
-/** Without `subcommands`, every word is part of the prompt, even `list`. */
-export function createProgram(subcommands = true): Command {
+/**
+ * Without `subcommands`, every word is part of the prompt, even `list`. Given the name of one, the program may leave
+ * others out, which saves every start the time to define them.
+ */
+export function createProgram(subcommands: boolean | string = true): Command {
   const program = new Command('oneworks').exitOverride().enablePositionalOptions().version(VERSION)
   program.configureOutput({ outputError: () => {} })
   defineRun(program)
   if (!subcommands) return program
   program.helpCommand(true)
-  defineSessions(program)
-  defineTurns(program)
-  defineChanges(program)
-  defineHistory(program)
-  defineSetUp(program)
-  defineCline(program)
-  defineServer(program)
+  for (const define of [
+    defineSessions,
+    defineTurns,
+    defineChanges,
+    defineHistory,
+    defineSetUp,
+    defineCline,
+    defineServer,
+  ]) {
+    define(program)
+    if (program.commands.some((child) => child.name() === subcommands)) return program
+  }
+  command(program, 'completion', 'print a shell completion script', 'completion bash >> ~/.bashrc')
+    .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
+    .action(lazy(() => import('./commands/completion.js'), 'completion'))
   return program
 }
 
@@ -205,9 +216,6 @@ function defineSetUp(program: Command): void {
     .option('--with-code', "agree to Cline's hooks and plugins too")
     .option(...JSON_FLAG)
     .action(lazy(() => import('./commands/config-import.js'), 'importConfigCommand'))
-  command(program, 'completion', 'print a shell completion script', 'completion bash >> ~/.bashrc')
-    .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
-    .action(lazy(() => import('./commands/completion.js'), 'completion'))
 }
 
 function defineCline(program: Command): void {

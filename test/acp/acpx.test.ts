@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { expect, it, onTestFinished } from 'vitest'
 import { BIN } from '../support/cline-cache.js'
 import { runCommands, sandbox } from '../support/index.js'
-import { eventsOf } from '../support/inspect.js'
+import { eventsOf, isAlive } from '../support/inspect.js'
 import { acpxProgram } from './acpx-program.js'
 import { schemaFaults } from './schema.js'
 
@@ -22,13 +22,17 @@ it('acpx drives it through a tool call, a refusal, a cancel and a load', async (
   chmodSync(agent, 0o755)
   const acpx = (...args) =>
     new Promise((settle) => {
-      const words = [program, '--agent', agent, '--ttl', '1', ...args]
+      const words = [program, '--agent', agent, '--ttl', '120', ...args]
       execFile(process.execPath, words, { cwd: box.project, env: box.env }, (error, stdout, stderr) =>
         settle({ code: error?.code ?? 0, stdout, stderr }),
       ).stdin.end()
     })
-  const agentLeft = () =>
-    expect.poll(async () => JSON.parse((await acpx('--format', 'json', 'status')).stdout).status).not.toBe('alive')
+  /** acpx keeps the agent alive between prompts, in a process of its own. */
+  const endAgent = async () => {
+    const { pid } = JSON.parse((await acpx('--format', 'json', 'status')).stdout)
+    process.kill(pid)
+    await expect.poll(() => isAlive(pid)).toBe(false)
+  }
   onTestFinished(() => acpx('sessions', 'close'))
 
   expect(await acpx('sessions', 'new')).toMatchObject({ code: 0 })
@@ -44,7 +48,7 @@ it('acpx drives it through a tool call, a refusal, a cancel and a load', async (
   await acpx('cancel')
   expect((await hanging).stdout).toContain('cancelled')
 
-  await agentLeft()
+  await endAgent()
   await box.run(['server', 'stop'])
   expect((await acpx('--format', 'quiet', 'And now?')).stdout.trim()).toBe('All done.')
   expect(box.model.requests.at(-1).raw).toContain('touch allowed')
@@ -53,10 +57,10 @@ it('acpx drives it through a tool call, a refusal, a cancel and a load', async (
   const endings = await eventsOf(box, sessions[0].id, 'turn.ended')
   expect(endings.map(({ status }) => status)).toEqual(['completed', 'completed', 'cancelled', 'completed'])
 
-  await agentLeft()
+  await endAgent()
   const runs = readdirSync(wire)
     .filter((name) => name.endsWith('.in'))
     .map((name) => [name.replace('.in', '.out'), name].map((file) => box.read(join(wire, file))))
   expect(runs.flatMap(([written, sent]) => schemaFaults(written, sent))).toEqual([])
-  expect(runs.map(([, sent]) => sent).join()).toMatch(/session\/(load|resume)/)
+  expect(runs.map(([, sent]) => sent).join()).toContain('session/resume')
 })

@@ -42,7 +42,8 @@ it('runs a tool call, a refusal and a cancel, and loads them in a later process'
   const box = await sandbox({ script: steps({ reasoning: 'Hmm.', ...edit }), cline: { contextWindow: 100_000 } })
   box.write('sum.js', '// sum\nreturn a - b\n')
   const editor = await connect(box)
-  const { sessionId, modes, prompt } = await editor.open()
+  const { sessionId, modes, configOptions, prompt } = await editor.open()
+  expect(configOptions.find(({ id }) => id === 'model').currentValue).toBe('vendor/test-model')
   expect(modes.currentModeId).toBe('default')
 
   editor.answer = () => 'once'
