@@ -40,12 +40,16 @@ export async function undo(place: Place, options: UndoOptions): Promise<Restored
     throw new OneworksError('checkpoint_gone', cause, 'Undo a later turn, or use git.')
   }
 
-  const doubted = new Set(force ? [] : chosen.filter(({ doubt }) => doubt).map(({ path }) => path))
+  const doubted = force ? [] : chosen.filter(({ doubt }) => doubt)
+  const pathsWith = (doubt: string): Set<string> =>
+    new Set(doubted.filter((one) => one.doubt === doubt).map(({ path }) => path))
   for (const [doubt, cause] of Object.entries(DOUBTS)) {
-    const paths = new Set(chosen.filter((one) => doubted.has(one.path) && one.doubt === doubt).map(({ path }) => path))
-    if (paths.size) notCovered.push(`${cause}: ${named([...paths])}. Undo with --force to take them back too.`)
+    const paths = [...pathsWith(doubt)]
+    if (paths.length) notCovered.push(`${cause}: ${named(paths)}. Undo with --force to take them back too.`)
   }
-  const taken = chosen.filter(({ path }) => !doubted.has(path))
+  // A change after a crash is merged around, as the person's is. A file that was moved in stays whole.
+  const movedIn = pathsWith('moved in')
+  const taken = chosen.filter(({ path, doubt }) => force || !(doubt || movedIn.has(path)))
   const wanted = await chainsOf(taken.map(reversed).reverse())
   const unkept: string[] = []
   for (const [path, chain] of wanted) {
