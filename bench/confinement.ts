@@ -20,7 +20,7 @@ const MODULES = join(FOLDER, 'node_modules')
 const LINE = 'cat notes.txt'
 const NOTES = 'The notes were read.'
 const FILES_IN_A_FOLDER = 20
-/** Each side cleans up after a command, which must not fall into the next side's time. */
+/** Stands for the model's thinking. In it each side cleans up, and ours builds its next sandbox. */
 const SETTLE_MS = 100
 
 export default async function (bench: Bench): Promise<void> {
@@ -35,13 +35,14 @@ export default async function (bench: Bench): Promise<void> {
 async function compare(bench: Bench, box: Box, files: number): Promise<void> {
   fill(box, files)
   const run = async (argv: string[]) => (await command(argv, { cwd: box.project, env: box.env, expect: NOTES })).ms
-  const [ours, runtime] = [await ourSandbox(box), await sandboxRuntime(box, run)]
+  const [asking, auto] = [await ourSandbox(box, 'default'), await ourSandbox(box, 'auto')]
+  const runtime = await sandboxRuntime(box, run)
   try {
-    const first = await ours.sample('default')
+    const first = await asking.sample()
     const sides: Record<string, Sample> = {
       bare: () => run(['bash', '-c', LINE]),
-      default: () => ours.sample('default'),
-      auto: () => ours.sample('auto'),
+      default: asking.sample,
+      auto: auto.sample,
       'codex sandbox': () =>
         run([codex(), 'sandbox', '-c', 'sandbox_mode="workspace-write"', '--', 'bash', '-c', LINE]),
       'sandbox-runtime': runtime.sample,
@@ -59,9 +60,14 @@ async function compare(bench: Bench, box: Box, files: number): Promise<void> {
         bench.record({ name: `Sandbox adds to a command in ${mode}, ${size}`, value: added(mode), baseline, target })
       }
     }
+    const backToBack = await bench.medians({ ours: asking.sample })
+    bench.record({
+      name: `Sandbox adds with no pause between commands, ${size}`,
+      value: backToBack.ours - medians.bare,
+    })
     bench.record({ name: `First sandboxed command with no warm-up, ${size}`, value: first })
   } finally {
-    await Promise.all([ours.close(), runtime.close()])
+    await Promise.all([asking.close(), auto.close(), runtime.close()])
   }
 }
 
@@ -78,19 +84,19 @@ function fill(box: Box, files: number): void {
 }
 
 /** With the rights that the policy really gives, from the start of a command to the verdict on what it tried. */
-async function ourSandbox(box: Box) {
+async function ourSandbox(box: Box, mode: PermissionMode) {
   const { project: cwd, userHome } = box
   const layout = layoutOf(box.home)
   const state = await checkSandbox(layout, box.env)
   if (!state.working) throw new Error(`${state.detail} ${state.remedy}`)
-  const [folder, agentHome] = [join(layout.launches, 'bench'), join(layout.homes, 'bench')]
+  const [folder, agentHome] = [join(layout.launches, mode), join(layout.homes, mode)]
   const scrubbed = scrub(box.env, [], [])
   const env = (await commandEnvironment({ scrubbed, callerEnv: box.env, cwd, folder, agentHome }))('confined')
   const sandbox = new Sandbox({ folder, agentHome, userHome, layout, env: scrubbed.env })
   const call = { callId: '1', name: 'run_commands', kind: 'execute' as const, subjects: [LINE], input: {} }
   const places = { cwd, project: cwd, addDirs: [], userHome, agentHome, oneworksHome: box.home, pluginFiles: [] }
   return {
-    async sample(mode: PermissionMode): Promise<number> {
+    async sample(): Promise<number> {
       const rules = { allow: [], ask: [], deny: [] }
       const { rights } = await decide(call, { ...places, mode, rules, sandbox: true, madeBySession: () => false })
       if (rights?.reach !== 'confined') throw new Error(`The command was not confined in ${mode}.`)

@@ -49,8 +49,8 @@ export class Command extends EventEmitter<{ output: [string]; overflow: [] }> {
       // The second wait lets the pipes be read even if the server was too busy to do so during the first.
       await Promise.race([closed, sleep(DRAIN_MS).then(() => sleep(1))])
       for (const flush of flushes) flush()
-      const stopped = this.killed ? undefined : await blocked(code, this.output.excerpt(12_000))
-      this.exit = { code, blocked: stopped }
+      const stopped = await blocked(code, this.output.excerpt(12_000))
+      this.exit = { code, blocked: this.killed ? undefined : stopped }
       return this.exit
     })
     this.over = this.exited.then(async () => {

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { expect, it } from 'vitest'
 import { forEachUser, node } from './rig.js'
 
@@ -98,6 +98,18 @@ forEachUser((open) => {
       expect((await run('umount .env; unshare -rm umount .env; cat .env')).output).not.toContain(SECRET)
       expect((await run('cat /proc/[0-9]*/cmdline')).output).not.toContain('driver.mjs')
     }
+  })
+
+  it('a link that a command leaves behind opens nothing to the next one', async () => {
+    const rig = await open({
+      files: { ...SECRETS, ...PRIVATE },
+      env: (root) => ({ PATH: `${dirname(process.execPath)}:/usr/bin:/bin:${root}/my project/tools` }),
+    })
+    rig.outside(`git init -q && git init -q inner && rm inner/.git/config .git/info/exclude
+      ln -s "$HOME/.ssh" tools; ln -s ../../.env inner/.git/config; mkfifo .git/config.worktree
+      ln -s "$HOME/notes.txt" .git/info/exclude; ln -s "$HOME/.ssh" .git/info/more`)
+    const { output } = await rig.try('cat a.txt tools/* .env inner/.git/config .git/info/exclude .git/info/more/*')
+    expect([output.includes('one'), output.includes(SECRET)]).toEqual([true, false])
   })
 
   it('a secret is hidden from the first command after it appears, wherever it is moved', async () => {

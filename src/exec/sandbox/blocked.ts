@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs'
 import { relative } from 'node:path'
-import { within } from './folders.js'
-import { attempt, type Blocked } from './program.js'
+import { attempt, within } from './disk.js'
+import type { Blocked } from './program.js'
 
 const NETWORK_FAILED =
   /network is unreachable|name resolution|resolve host|EAI_AGAIN|ENETUNREACH|ENOTFOUND|ECONNREFUSED|connection refused|(couldn't|failed to) connect|fetch failed/i

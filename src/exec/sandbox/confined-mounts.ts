@@ -1,11 +1,10 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync } from 'node:fs'
+import { existsSync, lstatSync, mkdirSync, readdirSync, unlinkSync } from 'node:fs'
 import { hostname } from 'node:os'
-import { dirname, join, relative } from 'node:path'
-import { ancestors, realPath, withinAny } from './folders.js'
+import { basename, dirname, join, relative } from 'node:path'
+import { ancestors, attempt, readText, realPath, withinAny } from './disk.js'
 import { TOOL_FOLDERS } from './installed.js'
 import { barrier, hidingMounts, type Mount, readMount, writeMount } from './mounts.js'
-import { attempt, type SandboxOptions } from './program.js'
-import { readText } from './repository.js'
+import type { SandboxOptions } from './program.js'
 import type { StandIns } from './stand-ins.js'
 import { isUnder, type View } from './view.js'
 
@@ -40,6 +39,11 @@ export function confinedMounts(input: MountInput, options: SandboxOptions): Moun
   const inTemp = [...grantedPaths, ...links.map(([path]) => path), options.agentHome, options.userHome].flatMap(
     (path) => ancestors(path).find((folder) => dirname(folder) === '/tmp') ?? [],
   )
+  const temp = folderAt(options.folder, 'tmp')
+  // Bubblewrap would follow a link that a command has left where a mount point goes.
+  for (const point of new Set(inTemp.map((path) => join(temp, basename(path))))) {
+    if (lstatSync(point, { throwIfNoEntry: false })?.isDirectory() === false) unlinkSync(point)
+  }
   const resolver = realPath('/etc/resolv.conf')
   const hosts = realPath('/etc/hosts')
   return [
@@ -48,8 +52,8 @@ export function confinedMounts(input: MountInput, options: SandboxOptions): Moun
       .map((path): Mount => ({ kind: 'blank', path })),
     { kind: 'dev', path: '/dev' },
     { kind: 'proc', path: '/proc' },
-    writeMount('/tmp', folderAt(options.folder, 'tmp')),
-    writeMount('/var/tmp', folderAt(options.folder, 'tmp')),
+    writeMount('/tmp', temp),
+    writeMount('/var/tmp', temp),
     ...links.map(([path, source]): Mount => ({ kind: 'link', path, source })),
     ...homeMounts(view, write, options),
     ...granted,

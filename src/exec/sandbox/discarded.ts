@@ -1,8 +1,7 @@
 import { lstatSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { ancestors } from './folders.js'
+import { ancestors, attempt } from './disk.js'
 import type { Layer } from './layers.js'
-import { attempt } from './program.js'
 import { listIndex, type Repository } from './repository.js'
 
 /** What tools write on the side and make again when it is missing. Losing it changes no result. */

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { Bubblewrap } from './bubblewrap.js'
+import { readText } from './disk.js'
 import type { Launcher } from './launcher.js'
 import type { Enclosure, SandboxOptions } from './program.js'
-import { readText } from './repository.js'
 import { findProgram } from './search-path.js'
 import { SANDBOX_EXEC, Seatbelt } from './seatbelt.js'
 

@@ -1,10 +1,10 @@
 import { existsSync, lstatSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve } from 'node:path'
 import { blockedRead, blockedWrite } from './blocked.js'
-import { ancestors, realPath, within, withinAny } from './folders.js'
+import { ancestors, attempt, isFolder, realPath, within, withinAny } from './disk.js'
 import { commandLine, hidesFailure, onlyShows, stepsOf, withoutText, wordsOf, writesTo } from './line.js'
-import { attempt, type Blocked, type Program } from './program.js'
-import { isFolder, isUnder, protectedPaths, type View } from './view.js'
+import type { Blocked, Program } from './program.js'
+import { isUnder, protectedPaths, type View } from './view.js'
 
 const WRITE_FAILED = /read-only file system|resource busy|cross-device link|operation not permitted/i
 const READ_FAILED =

@@ -1,9 +1,7 @@
 import { chmodSync, mkdirSync, statSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { within } from './folders.js'
+import { attempt, readText, within } from './disk.js'
 import type { Namespaces } from './namespaces.js'
-import { attempt } from './program.js'
-import { readText } from './repository.js'
 
 /** `view` shows the folder `lower`, and what is written there lands in `upper` alone. */
 export type Layer = { name: string; lower: string; upper: string; view: string }

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import { ancestors, within, withinAny } from './folders.js'
-import { isFolder, type View } from './view.js'
+import { ancestors, isFolder, within, withinAny } from './disk.js'
+import type { View } from './view.js'
 
 export type Mount = { path: string } & (
   | { kind: 'read' | 'write' | 'link'; source: string }

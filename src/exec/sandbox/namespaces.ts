@@ -6,8 +6,7 @@ import type { Duplex, Readable } from 'node:stream'
 import { makePrivateFolder } from '../../platform/files.js'
 import { readLines } from '../../platform/lines.js'
 import { OneworksError } from '../../protocol/errors.js'
-import { attempt } from './program.js'
-import { readText } from './repository.js'
+import { attempt, readText } from './disk.js'
 import { WAITING } from './waiting-shell.js'
 
 export type Tools = { bwrap: string; nsenter: string }

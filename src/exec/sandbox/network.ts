@@ -2,6 +2,7 @@ import type { ChildProcess } from 'node:child_process'
 import type { AddressInfo } from 'node:net'
 import { OneworksError } from '../../protocol/errors.js'
 import { blockedConnection, showsNetworkFailure } from './blocked.js'
+import { readText } from './disk.js'
 import { Doorway } from './doorway.js'
 import { commandLine, onlyShows } from './line.js'
 import { listenersOf } from './listeners.js'
@@ -9,11 +10,12 @@ import { hostTable, Loopback } from './loopback.js'
 import type { Namespaces } from './namespaces.js'
 import type { Blocked, Confined, Program } from './program.js'
 import type { FilteringProxy } from './proxy.js'
-import { readText } from './repository.js'
 
 /** The variable by which the servers of a session's open commands are known. */
 export const OWNER = 'ONEWORKS_SHELL'
 const POLL_MS = 150
+/** One listener may have replaced another, or a port that was taken may be free. */
+const FULL_POLL_EVERY = 10
 
 export type Connection = {
   /** The program's environment, with our proxy or none in place of the user's. */
@@ -30,6 +32,8 @@ export class Network {
   #timer: NodeJS.Timeout | undefined
   #closed = false
   #running = 0
+  #polls = 0
+  #counts = ''
 
   constructor(
     private readonly namespaces: Namespaces,
@@ -101,7 +105,13 @@ export class Network {
   async #poll(): Promise<void> {
     const busy = (): boolean => this.#running > 0 || this.namespaces.processes().length > 0
     const wasBusy = busy()
-    await this.#loopback.update()
+    // The table of sockets is slow to read, and their number is not.
+    const tables = [(name: string) => this.namespaces.network(name), ...(this.owner.id ? [hostTable] : [])]
+    const counts = tables
+      .flatMap((table) => ['sockstat', 'sockstat6'].map((name) => /TCP6?: inuse \d+/.exec(readText(table(name)))))
+      .join()
+    if (counts !== this.#counts || ++this.#polls % FULL_POLL_EVERY === 0) await this.#loopback.update()
+    this.#counts = counts
     this.#timer =
       (wasBusy || busy()) && !this.#closed ? setTimeout(() => void this.#poll(), POLL_MS).unref() : undefined
   }

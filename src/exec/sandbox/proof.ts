@@ -9,10 +9,10 @@ import { makePrivateFolder, remove, writeAtomically } from '../../platform/files
 import { VERSION } from '../../platform/installation.js'
 import { type Layout, userHome } from '../../platform/paths.js'
 import type { Env } from '../../protocol/api.js'
+import { attempt, readText } from './disk.js'
 import { findSystem, type System } from './enclosure.js'
 import { Launcher } from './launcher.js'
-import { attempt, killGroup } from './program.js'
-import { readText } from './repository.js'
+import { killGroup } from './program.js'
 import { viewOf } from './view.js'
 
 /** `remedy` is the one line that mends it. */

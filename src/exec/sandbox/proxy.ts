@@ -5,8 +5,9 @@ import { createServer, type IncomingMessage, request, type ServerResponse } from
 import { request as requestOverTls } from 'node:https'
 import { type AddressInfo, BlockList, connect, type Server, type Socket } from 'node:net'
 import { networkInterfaces } from 'node:os'
+import { attempt } from './disk.js'
 import { splice } from './loopback.js'
-import { attempt, type Confined } from './program.js'
+import type { Confined } from './program.js'
 
 type Hosts = Pick<Confined, 'hosts' | 'barredHosts'>
 type Pass = Hosts & { env: Record<string, string>; refused?: string }

@@ -1,10 +1,9 @@
 import { execFile } from 'node:child_process'
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { holdsCredential } from '../../platform/secrets.js'
-import { ancestors, realPath, within } from './folders.js'
-import { attempt } from './program.js'
+import { ancestors, attempt, readText, realPath, within } from './disk.js'
 
 /** `common` holds the config, the hooks and the objects. It differs from `gitDir` in a linked worktree. */
 export type Repository = { checkout: string; gitDir: string; common: string }
@@ -12,8 +11,6 @@ export type Repository = { checkout: string; gitDir: string; common: string }
 /** What `git init` and `git clone` write, and an identity. None of it names a program. */
 const INERT_SETTING =
   /^\s*($|[#;]|\[(core|user|extensions|(remote|branch) "[^"\]]*")\]\s*$|(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|objectformat|name|email|fetch|remote|merge)\s*=[^\\]*$|url\s*=\s*(https:\/\/|\/|git@)[^\\]*$)/i
-
-export const readText = (path: string): string => attempt(() => readFileSync(path, 'utf8')) ?? ''
 
 /** The repository whose `.git` is in `checkout`. A `.git` file counts only if the folder that it names points back. */
 export function repositoryAt(checkout: string): Repository | undefined {

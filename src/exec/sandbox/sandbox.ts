@@ -3,9 +3,9 @@ import { join } from 'node:path'
 import type { Rights } from '../../permissions/rights.js'
 import { makePrivateFolder } from '../../platform/files.js'
 import { OneworksError } from '../../protocol/errors.js'
+import { realPath } from './disk.js'
 import { findSystem } from './enclosure.js'
 import { blockedByEvidence } from './evidence.js'
-import { realPath } from './folders.js'
 import { Launcher } from './launcher.js'
 import { censusOf, setAside } from './planted.js'
 import {
@@ -56,7 +56,9 @@ export class Sandbox {
    * Without `rights` a command runs as the user would run it, and still shares the session's loopback. So does an open
    * one where the sandbox does not work; a confined one is refused there.
    */
-  async start(program: Program, rights: Rights | null): Promise<Started> {
+  async start(given: Program, rights: Rights | null): Promise<Started> {
+    // The links on the way to the workspace do not exist inside the sandbox.
+    const program = rights?.reach === 'confined' ? { ...given, cwd: realPath(given.cwd) ?? given.cwd } : given
     const enclosure = rights && (await this.#proven())
     if (!enclosure) {
       if (rights?.reach === 'confined') {

@@ -1,7 +1,6 @@
 import { accessSync, constants, existsSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
-import { ancestors, within } from './folders.js'
-import { attempt } from './program.js'
+import { ancestors, attempt, within } from './disk.js'
 
 /** Finds a program that runs outside the sandbox. A folder in a project is passed over: a command may write there. */
 export function findProgram(name: string, path: string | undefined, userHome: string): string | undefined {

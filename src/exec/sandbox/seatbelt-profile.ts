@@ -1,4 +1,4 @@
-import { ancestors, withinAny } from './folders.js'
+import { ancestors, withinAny } from './disk.js'
 import type { View } from './view.js'
 
 /** What a confined command has beside its view. */

@@ -1,10 +1,10 @@
-import { cpSync, existsSync, mkdirSync, statSync, truncateSync, writeFileSync } from 'node:fs'
+import { existsSync, lstatSync, mkdirSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 import { digest } from '../../platform/digest.js'
-import { within } from './folders.js'
-import { attempt } from './program.js'
-import { listIndex, type Repository, readText, withoutCredentials } from './repository.js'
-import { isFolder, type View } from './view.js'
+import { OneworksError } from '../../protocol/errors.js'
+import { attempt, isFolder, readText, within } from './disk.js'
+import { listIndex, type Repository, withoutCredentials } from './repository.js'
+import type { View } from './view.js'
 
 const NOTICE = '# oneworks hides this file from commands. This is not its content.\n'
 /** Git takes a hidden file's content from the index, so it never sees a change in it. */
@@ -44,14 +44,18 @@ export class StandIns {
     for (const repository of view.repositories) {
       const { checkout, common } = repository
       const hidden = view.hidden.filter((path) => ownerOf(path) === repository && !within(path, common))
+      const info = join(common, 'info')
       if (hidden.length === 0) continue
+      if (lstatSync(info, { throwIfNoEntry: false })?.isDirectory() === false) {
+        const message = `${info} is not a plain folder, so the sandbox cannot keep hidden files out of a commit.`
+        throw new OneworksError('sandbox_refused', message, 'Replace it with a folder.')
+      }
       const tracked = await this.#trackedAmong(repository, hidden)
       for (const path of hidden) {
         const inside = tracked.filter((file) => within(file, path) && existsSync(file))
         if (inside.length) files.set(path, this.#blanks(path, inside))
       }
       filtered ||= tracked.length > 0
-      const info = join(common, 'info')
       const pattern = (path: string): string =>
         `/${relative(checkout, path)
           .replace(/[\\*?[]/g, '\\$&')
@@ -102,15 +106,16 @@ export class StandIns {
     })
   }
 
-  /** A copy of a repository's `info` folder, with lines added to its files. */
+  /** A copy of the plain files in a repository's `info` folder, with lines added. */
   #extended(info: string, additions: Record<string, string[]>): string {
     mkdirSync(info, { recursive: true })
-    const texts = Object.entries(additions).map(([name, lines]) => ({
+    const present = readdirSync(info, { withFileTypes: true }).flatMap((entry) => (entry.isFile() ? [entry.name] : []))
+    const texts = [...new Set([...present, ...Object.keys(additions)])].map((name) => ({
       name,
-      text: `${readText(join(info, name))}\n${lines.join('\n')}\n`,
+      text: [present.includes(name) ? readText(join(info, name)) : '', ...(additions[name] ?? []), ''].join('\n'),
     }))
-    return this.#made([texts, statSync(info).ctimeMs], (path) => {
-      cpSync(info, path, { recursive: true, dereference: true })
+    return this.#made(texts, (path) => {
+      mkdirSync(path)
       for (const { name, text } of texts) writeFileSync(join(path, name), text)
     })
   }

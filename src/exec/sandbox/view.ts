@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, statSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import type { Protection, Rights } from '../../permissions/rights.js'
 import { OneworksError } from '../../protocol/errors.js'
-import { ancestors, outermost, realPath, within, withinAny } from './folders.js'
+import { ancestors, attempt, isFolder, outermost, realPath, within, withinAny } from './disk.js'
 import { installedFor } from './installed.js'
-import { attempt, type SandboxOptions } from './program.js'
+import type { SandboxOptions } from './program.js'
 import { controlsOf, type Repository, repositoryAround, repositoryAt } from './repository.js'
 import type { Finding } from './scan.js'
 
@@ -56,7 +56,10 @@ export function viewOf(rights: Rights, findings: Finding[], env: Record<string, 
   const pathsWith = (wanted: Protection): string[] =>
     existing(protections.flatMap(({ path, protection }) => (protection === wanted ? [path] : [])))
   const [guarded, frozen] = [pathsWith('hidden'), pathsWith('read-only')]
-  const configs = existing(repositories.flatMap(controlsOf).filter((path) => /\/config(\.worktree)?$/.test(path)))
+  // A copy of one that is a link would show whatever the link leads to.
+  const configs = repositories
+    .flatMap(controlsOf)
+    .filter((path) => /\/config(\.worktree)?$/.test(path) && existing([path])[0] === path)
   const gitConfigs = configs.filter((path) => confined || guarded.includes(path))
   const ourHome = confined ? existing([layout.home]) : []
   const closed = [...guarded, ...ourHome]
@@ -77,7 +80,8 @@ export function viewOf(rights: Rights, findings: Finding[], env: Record<string, 
   const installed = confined ? installedFor(env, userHome) : { readable: ['/'], caches: [], secrets: [] }
   const links = new Map<string, string>()
   const admit = (spelled: string): string[] => {
-    const [path] = existing([spelled])
+    // A command could make a folder of the workspace lead anywhere.
+    const [path] = withinAny(resolve(spelled), working) ? [] : existing([spelled])
     if (!path || within(userHome, path) || /^(\/private)?\/(tmp|var|run)$/.test(path)) return []
     if (path !== resolve(spelled)) links.set(resolve(spelled), path)
     return withinAny(path, [...closed, ...opened]) ? [] : [path]
@@ -160,8 +164,4 @@ function keepEffective(paths: string[], opened: string[]): string[] {
 export function isUnder(path: string, covers: string[], opened: string[]): boolean {
   const nearest = [path, ...ancestors(path)].find((folder) => covers.includes(folder) || opened.includes(folder))
   return nearest !== undefined && covers.includes(nearest)
-}
-
-export function isFolder(path: string): boolean {
-  return attempt(() => statSync(path).isDirectory()) ?? false
 }

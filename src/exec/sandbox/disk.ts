@@ -1,6 +1,7 @@
-import { realpathSync } from 'node:fs'
+import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { attempt } from './program.js'
+
+const LONGEST_TEXT = 4 << 20
 
 /** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
 export function within(path: string, folder: string): boolean {
@@ -26,4 +27,24 @@ export function ancestors(path: string): string[] {
 /** Undefined for what does not exist. */
 export function realPath(path: string): string | undefined {
   return attempt(() => realpathSync.native(path))
+}
+
+export function isFolder(path: string): boolean {
+  return attempt(() => statSync(path).isDirectory()) ?? false
+}
+
+/** Empty for all but a small, regular file: a command could put a named pipe where a setting is read. */
+export function readText(path: string): string {
+  const stats = attempt(() => statSync(path, { throwIfNoEntry: false }))
+  if (!stats?.isFile() || stats.size > LONGEST_TEXT) return ''
+  return attempt(() => readFileSync(path, 'utf8')) ?? ''
+}
+
+/** For looking at files and processes that others may remove, replace or close to us at any moment. */
+export function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action()
+  } catch {
+    return undefined
+  }
 }
