@@ -1,18 +1,33 @@
-import { locateStore, type StoreFolders } from '../cline/history/location.js'
-import { HistoryReader, legacyProblems, nativeTitle, noSuchSession, problemOf } from '../cline/history/reader.js'
-import type { ChooseRows } from '../cline/history/rows.js'
+import {
+  type ChooseRows,
+  eventsOf,
+  findArtifact,
+  HistoryReader,
+  type Location,
+  locateHistory,
+  nativeTitle,
+  noSuchSession,
+  problemOf,
+  readSession,
+} from '../cline/history/index.js'
 import type { Layout } from '../platform/paths.js'
 import type { Env, Input } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { StoredEvent } from '../protocol/events.js'
 import type { HistoryEntry, HistoryList, HistorySource, ImportResult, ImportUpdate } from '../protocol/history.js'
+import { notice } from '../protocol/notice.js'
 import type { ImportRecord } from '../store/import-index.js'
 import type { Store } from '../store/store.js'
 import { Importer, type Reading } from './importer.js'
 import { artifactLimit, inScope, named } from './scope.js'
 
-/** Previews and imports Cline's own history. */
+/** About 2 MB. */
+const PREVIEW_PAGES = 8
+
+/** Previews and imports the history of Cline's CLI and of its extension. */
 export class History {
+  #lastSave: Promise<unknown> = Promise.resolve()
+
   constructor(
     private readonly store: Store,
     private readonly layout: Layout,
@@ -20,30 +35,29 @@ export class History {
 
   /** A source that cannot be read is reported in `problems`. */
   async list(input: Input<'listHistory'>, env: Env): Promise<HistoryList> {
-    const location = locateStore(input.source, input.cwd, env)
-    const maxBytes = artifactLimit(input.cwd, env, input.maxFileSizeBytes)
-    const scanned = { root: location.root, sessions: 0, matching: 0 }
-    const list: HistoryList = { sessions: [], problems: legacyProblems(location.root), scanned }
+    const location = locateHistory(input.source, input.cwd, env)
+    let matching = 0
     const choose: ChooseRows = (rows) => {
-      const matching = inScope(input)(rows)
-      Object.assign(scanned, { sessions: rows.length, matching: matching.length })
-      return matching.slice(0, input.limit)
+      const inProject = inScope(input)(rows)
+      matching = inProject.length
+      return inProject.slice(0, input.limit)
     }
-    const importer = await this.#open(location, maxBytes, choose).catch((error: unknown) => {
-      list.problems.unshift(problemOf(error))
-    })
-    if (!importer) return list
-    for await (const readings of importer.read()) {
-      for (const reading of readings) list.sessions.push(this.#entryOf(reading, importer))
-    }
-    return list
+    const importer = await this.#open(location, artifactLimit(input.cwd, env, input.maxFileSizeBytes), choose)
+    const sessions: HistoryEntry[] = []
+    for await (const readings of importer.read())
+      sessions.push(...readings.map((each) => this.#entryOf(each, importer)))
+    const { problems, scanned } = importer.reader
+    return { sessions, problems, scanned: { root: location.root, ...scanned, matching } }
   }
 
   async preview(input: Input<'previewHistory'>, env: Env): Promise<StoredEvent[]> {
     const { reader } = await this.#openNamed(input, env, named([input.nativeSessionId]))
     try {
       const row = reader.row(input.nativeSessionId)
-      const { events } = await reader.read(row, reader.find(row))
+      const { pages, endedAt = row.startedAt } = await reader.read(row, findArtifact(row))
+      const events = pages.slice(0, PREVIEW_PAGES).flatMap(eventsOf)
+      const rest = notice('info', 'preview_cut', 'The preview ends here. Import the session to read the rest.')
+      if (pages.length > PREVIEW_PAGES) events.push({ ...rest, at: endedAt })
       return events.map((event, index) => ({ ...event, sessionId: row.id, seq: index + 1 }))
     } catch (error) {
       throw OneworksError.from(problemOf(error))
@@ -54,16 +68,16 @@ export class History {
   async *import(input: Input<'importHistory'>, env: Env, signal?: AbortSignal): AsyncGenerator<ImportUpdate> {
     const ids = input.nativeSessionIds
     const importer = await this.#openNamed(input, env, ids ? named(ids) : inScope(input))
-    const { rows } = importer.reader
+    const { rows, problems } = importer.reader
     const unknown = new Set(ids)
     for (const row of rows) unknown.delete(row.id)
     const skipped = [...unknown].map((id) => ({ nativeSessionId: id, problem: problemOf(noSuchSession(id)) }))
-    const result: ImportResult = { imported: [], skipped }
+    const result: ImportResult = { imported: [], skipped, ...(problems.length > 0 && { problems }) }
     let done = 0
     yield { type: 'progress', done, total: rows.length }
     for await (const readings of importer.read()) {
       if (signal?.aborted) return
-      importer.save(readings, result)
+      await this.#inTurn(() => importer.save(readings, result))
       done += readings.length
       yield { type: 'progress', done, total: rows.length }
     }
@@ -78,44 +92,64 @@ export class History {
     const record = this.store.imports.ofSession(sessionId)
     if (!record) return null
     const source = await this.#reread(record, artifactLimit(this.layout.home, env)).catch(() => undefined)
-    if (!source || this.store.sessions.get(sessionId).origin !== 'imported') return null
-    const { importer, reading } = source
-    if (importer.obstacle(reading)) return null
-    importer.save([reading], { imported: [], skipped: [] })
-    return reading.session?.messages.length ? reading.session.messages : null
+    return this.#inTurn(async () => {
+      if (!source || this.store.sessions.get(sessionId).origin !== 'imported') return null
+      const { importer, reading, memory } = source
+      if (importer.obstacle(reading)) return null
+      await importer.save([reading], { imported: [], skipped: [] })
+      return memory.length ? memory : null
+    })
   }
 
-  async #reread(record: ImportRecord, maxBytes: number): Promise<{ importer: Importer; reading: Reading }> {
-    const importer = await this.#open(record, maxBytes, named([record.nativeId]))
-    const row = importer.reader.row(record.nativeId)
-    const file = importer.reader.find(row)
-    return { importer, reading: { row, file, session: await importer.reader.read(row, file) } }
+  /** A large session is saved in several steps, and no other save may come between them. */
+  #inTurn<T>(save: () => Promise<T>): Promise<T> {
+    const saved = this.#lastSave.then(save)
+    this.#lastSave = saved.catch(() => {})
+    return saved
   }
 
-  #openNamed({ source, cwd, maxFileSizeBytes }: HistorySource, env: Env, choose: ChooseRows): Promise<Importer> {
-    return this.#open(locateStore(source, cwd, env), artifactLimit(cwd, env, maxFileSizeBytes), choose)
+  async #reread(record: ImportRecord, maxBytes: number) {
+    const { databaseFolder, sessionsFolder, nativeId } = record
+    const location = { root: sessionsFolder, named: true, sources: [{ databaseFolder, sessionsFolder }] }
+    const importer = await this.#open(location, maxBytes, named([nativeId]))
+    const row = importer.reader.row(nativeId)
+    const file = findArtifact(row)
+    const { session, memory } = await readSession(row, file, maxBytes)
+    return { importer, reading: { row, file, session }, memory }
   }
 
-  async #open(folders: StoreFolders, maxBytes: number, choose: ChooseRows): Promise<Importer> {
-    return new Importer(this.store, await HistoryReader.open(folders, this.layout.scratch, maxBytes, choose))
+  /** Throws when nothing at all can be read. */
+  async #openNamed({ source, cwd, maxFileSizeBytes }: HistorySource, env: Env, choose: ChooseRows): Promise<Importer> {
+    const importer = await this.#open(
+      locateHistory(source, cwd, env),
+      artifactLimit(cwd, env, maxFileSizeBytes),
+      choose,
+    )
+    const { problems, rows } = importer.reader
+    if (problems[0] && !rows.length) throw OneworksError.from(problems[0])
+    return importer
+  }
+
+  async #open(location: Location, maxBytes: number, choose: ChooseRows): Promise<Importer> {
+    return new Importer(this.store, await HistoryReader.open(location, this.layout.scratch, maxBytes, choose))
   }
 
   #entryOf(reading: Reading, importer: Importer): HistoryEntry {
     const { row, file, session } = reading
-    const sessionId = importer.recordOf(row)?.sessionId ?? null
+    const record = importer.recordOf(row)
     const problem = importer.obstacle(reading) ?? null
-    const lastEvent = session?.events.at(-1)?.at ?? (sessionId && this.store.sessions.get(sessionId).updatedAt)
     return {
       nativeSessionId: row.id,
       title: nativeTitle(row),
       cwd: row.cwd,
       importable: !problem,
-      imported: sessionId !== null,
+      imported: record !== undefined,
+      newTurns: Boolean(record && session && !problem && session.messages !== record.messages),
       problem,
-      sessionId,
+      sessionId: record?.sessionId ?? null,
       parentNativeSessionId: row.parentId,
       sizeBytes: file?.size ?? null,
-      updatedAt: lastEvent ?? row.startedAt,
+      updatedAt: session?.endedAt ?? (record && this.store.sessions.get(record.sessionId).updatedAt) ?? row.startedAt,
     }
   }
 }

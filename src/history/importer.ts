@@ -1,10 +1,18 @@
-import type { ArtifactFile } from '../cline/history/artifact.js'
-import { type HistoryReader, type NativeSession, nativeTitle, problemOf } from '../cline/history/reader.js'
-import type { NativeRow } from '../cline/history/rows.js'
+import { setImmediate as nextTask } from 'node:timers/promises'
+import {
+  type ArtifactFile,
+  eventsOf,
+  findArtifact,
+  type HistoryReader,
+  type NativeRow,
+  type NativeSession,
+  nativeTitle,
+  problemOf,
+} from '../cline/history/index.js'
 import type { ImportResult } from '../protocol/history.js'
 import type { Problem } from '../protocol/values.js'
 import type { ImportRecord } from '../store/import-index.js'
-import { newSessionId } from '../store/session-index.js'
+import { newSessionId, type SessionRecord } from '../store/session-index.js'
 import type { Store } from '../store/store.js'
 import { projectFinder } from './scope.js'
 import { inSlices } from './slices.js'
@@ -14,6 +22,8 @@ export type Reading = { row: NativeRow; file?: ArtifactFile; session?: NativeSes
 
 const IDS_AT_ONCE = 10_000
 const ALREADY_IMPORTED: Problem = { code: 'already_imported', message: 'It is already imported.' }
+/** The record of a session whose last page is not saved yet. The next import finishes it. */
+const UNFINISHED = { stamp: '', messages: -1 }
 
 /** Decides what a source's sessions mean for the store. Preview and import both ask here, so they agree. */
 export class Importer {
@@ -34,7 +44,7 @@ export class Importer {
   async #read(row: NativeRow): Promise<Reading> {
     let file: ArtifactFile | undefined
     try {
-      file = this.reader.find(row)
+      file = findArtifact(row)
       if (this.recordOf(row)?.stamp === stampOf(row, file)) return { row, file }
       return { row, file, session: await this.reader.read(row, file) }
     } catch (error) {
@@ -45,86 +55,96 @@ export class Importer {
   /** The earlier import of this session, from this source. */
   recordOf(row: NativeRow): ImportRecord | undefined {
     const record = this.store.imports.find(row.id)
-    return record?.databaseFolder === this.reader.folders.databaseFolder ? record : undefined
+    return record?.databaseFolder === row.source.databaseFolder ? record : undefined
   }
 
   /** Why the reading cannot be saved as things stand now. */
-  obstacle({ row, session, problem }: Reading): Problem | undefined {
-    if (!session) return problem
-    const record = this.store.imports.find(row.id)
-    if (!record) return undefined
-    const hint = `To import this one instead, first delete that one with \`oneworks rm ${record.sessionId}\`.`
-    if (record.databaseFolder !== this.reader.folders.databaseFolder) {
-      const message = `A session with this id was imported from another source, ${record.databaseFolder}.`
+  obstacle({ row, session, problem }: Reading, record = this.store.imports.find(row.id)): Problem | undefined {
+    if (!session || !record) return problem
+    const isContinued = this.#isContinued(record)
+    const first = isContinued ? 'keep what you added to that one with --fork, and delete it' : 'delete that one'
+    const hint = `To import this one instead, first ${first} with \`oneworks rm ${record.sessionId}\`.`
+    if (record.databaseFolder !== row.source.databaseFolder) {
+      const message = `A session with this id was imported from another source, ${record.sessionsFolder}.`
       return { code: 'history_duplicate_id', message, hint }
     }
-    if (this.store.sessions.get(record.sessionId).origin !== 'imported') {
-      const message = 'It has changed in Cline, but has also been continued here. The two are not merged.'
-      return session.messages.length === record.messages ? undefined : { code: 'history_continued', message, hint }
-    }
     const message = 'Cline has rewritten turns that are already imported.'
-    return this.#extends(session, record) ? undefined : { code: 'history_rewritten', message, hint }
+    return isContinued || this.#extends(session, record) ? undefined : { code: 'history_rewritten', message, hint }
   }
 
-  /** All of the readings are saved, or none. `result` gains an entry for each. */
-  save(readings: Reading[], result: ImportResult): void {
-    this.store.db.transaction(() => {
-      for (const reading of readings) {
-        const problem = this.obstacle(reading)
-        const sessionId = problem ? undefined : this.#save(reading)
-        const nativeSessionId = reading.row.id
-        if (sessionId) result.imported.push({ sessionId, nativeSessionId })
-        else result.skipped.push({ nativeSessionId, problem: problem ?? ALREADY_IMPORTED })
-      }
-    })
-  }
-
-  /** Returns the session's id if it is new or has grown. */
-  #save({ row, file, session }: Reading): string | undefined {
-    if (!file || !session) return undefined
-    const earlier = this.store.imports.find(row.id)
-    const sessionId = earlier?.sessionId ?? this.#create(row)
-    const grown = earlier?.messages !== session.messages.length
-    const title = nativeTitle(row)
-    if (earlier && title) this.store.sessions.update(sessionId, { title })
-    if (grown) this.store.log.append(sessionId, session.events.slice(earlier ? this.#dropLastTurn(sessionId) : 0))
-    const { databaseFolder, sessionsFolder } = this.reader.folders
-    const record: ImportRecord = {
-      nativeId: row.id,
-      sessionId,
-      databaseFolder,
-      sessionsFolder,
-      parentNativeId: row.parentId,
-      stamp: stampOf(row, file),
-      messages: session.messages.length,
+  /** `result` gains an entry for each reading. Sessions of one page share a transaction; a longer one takes several. */
+  async save(readings: Reading[], result: ImportResult): Promise<void> {
+    const saves = readings.map((reading) => this.#save(reading, result))
+    const longer = this.store.db.transaction(() => saves.filter((save) => !save.next().done))
+    for (const save of longer) {
+      do await nextTask()
+      while (!this.store.db.transaction(() => save.next().done))
     }
-    this.store.imports.save(record)
-    if (!earlier) this.#link(record)
-    return grown ? sessionId : undefined
   }
 
-  #create(row: NativeRow): string {
+  /** Yields between pages. */
+  *#save(reading: Reading, result: ImportResult): Generator<void> {
+    const { imports, log, sessions } = this.store
+    const { row, file, session } = reading
+    const earlier = imports.find(row.id)
+    const problem = earlier ? this.obstacle(reading, earlier) : reading.problem
+    const skip = (): void => void result.skipped.push({ nativeSessionId: row.id, problem: problem ?? ALREADY_IMPORTED })
+    if (problem || !file || !session) return skip()
+
+    const grown = earlier?.messages !== session.messages
+    const continued = earlier && grown && this.#isContinued(earlier) ? earlier.sessionId : undefined
+    const kept = continued ? undefined : earlier?.sessionId
+    const sessionId = kept ?? this.#create(row, continued)
+    const title = nativeTitle(row)
+    if (kept && title) sessions.update(kept, { title })
+    const whole = { stamp: stampOf(row, file), messages: session.messages }
+    const record = { nativeId: row.id, sessionId, ...row.source, parentNativeId: row.parentId, ...whole }
+    const isLong = grown && session.pages.length > 1
+    imports.save(isLong ? { ...record, ...UNFINISHED } : record)
+    if (!earlier) this.#link(record, row)
+    if (!grown) return skip()
+
+    let known = kept ? this.#dropLastTurn(kept) : 0
+    for (const [index, page] of session.pages.entries()) {
+      if (index > 0) yield
+      // It may have been deleted meanwhile.
+      if (index > 0 && !sessions.find(sessionId)) return
+      const events = eventsOf(page)
+      log.append(sessionId, events.slice(known))
+      known = Math.max(0, known - events.length)
+    }
+    if (isLong) imports.save(record)
+    result.imported.push({ sessionId, nativeSessionId: row.id })
+  }
+
+  /**
+   * A session that went on both here and in Cline is not merged: Cline's side becomes a session beside `continued`. That
+   * one keeps the native id, which names its memory.
+   */
+  #create(row: NativeRow, continued: string | undefined): string {
     // Ids that come in order land on neighbouring index pages, so that each commit writes few.
-    if (!this.#ids.length) this.#ids = this.reader.rows.slice(0, IDS_AT_ONCE).map(newSessionId).sort()
+    if (!this.#ids.length) this.#ids = this.reader.rows.slice(0, IDS_AT_ONCE).map(newSessionId).sort().reverse()
     return this.store.sessions.create({
-      id: this.#ids.shift(),
+      id: this.#ids.pop(),
       cwd: row.cwd,
       project: this.#projectOf(row.cwd),
       title: nativeTitle(row),
-      nativeSessionId: row.id,
       origin: 'imported',
       updatedAt: row.startedAt,
+      ...(continued ? { facts: { forkOf: continued } } : { nativeSessionId: row.id }),
     }).id
   }
 
-  #extends({ events, messages }: NativeSession, record: ImportRecord): boolean {
+  #isContinued({ sessionId }: ImportRecord): boolean {
+    return this.store.sessions.get(sessionId).origin !== 'imported'
+  }
+
+  #extends({ turns, messages }: NativeSession, record: ImportRecord): boolean {
     // A transcript of no messages holds only the prompt from the row.
     if (record.messages === 0) return true
-    const isKept = ({ id, seq }: { id: string; seq: number }): boolean => {
-      const event = events[seq - 1]
-      return event?.type === 'turn.started' && event.turnId === id
-    }
-    return messages.length >= record.messages && this.store.log.turns(record.sessionId).every(isKept)
+    const isKept = ({ id, seq }: NativeSession['turns'][number], index: number): boolean =>
+      turns[index]?.id === id && turns[index]?.seq === seq
+    return messages >= record.messages && this.store.log.turns(record.sessionId).every(isKept)
   }
 
   /** Cline may have been in the middle of it. Returns the number of events that stay. */
@@ -135,15 +155,18 @@ export class Importer {
   }
 
   /** Links a new session to its parent, and the children that came before it to it. */
-  #link(record: ImportRecord): void {
+  #link(record: ImportRecord, { cwd, parentCwd }: NativeRow): void {
     const { imports, sessions } = this.store
-    const adopt = (parent: ImportRecord | undefined, child: ImportRecord): void => {
-      if (parent?.databaseFolder !== child.databaseFolder) return
-      if (sessions.get(parent.sessionId).project !== sessions.get(child.sessionId).project) return
-      sessions.update(child.sessionId, { parentId: parent.sessionId })
-    }
-    if (record.parentNativeId) adopt(imports.find(record.parentNativeId), record)
-    for (const child of imports.childrenOf(record.nativeId)) adopt(record, child)
+    const sessionOf = (other: ImportRecord | undefined): SessionRecord | undefined =>
+      other?.databaseFolder === record.databaseFolder ? sessions.get(other.sessionId) : undefined
+    const project = this.#projectOf(cwd)
+    const parent = record.parentNativeId ? sessionOf(imports.find(record.parentNativeId)) : undefined
+    if (parent?.project === project) sessions.update(record.sessionId, { parentId: parent.id })
+    // The parent has been continued in another folder, and its sub-agents go where it goes.
+    else if (parent && parentCwd !== null && this.#projectOf(parentCwd) === project)
+      sessions.update(record.sessionId, { parentId: parent.id, cwd: parent.cwd, project: parent.project })
+    for (const child of imports.childrenOf(record.nativeId).map(sessionOf))
+      if (child?.project === project) sessions.update(child.id, { parentId: record.sessionId })
   }
 }
 

@@ -23,7 +23,7 @@ export class ImportIndex {
   save(record: ImportRecord): void {
     const { nativeId, sessionId, databaseFolder, sessionsFolder, parentNativeId, stamp, messages } = record
     const sql = `INSERT INTO imports VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-      ON CONFLICT DO UPDATE SET sessions_folder = ?4, stamp = ?6, messages = ?7`
+      ON CONFLICT (native_id) DO UPDATE SET session_id = ?2, sessions_folder = ?4, stamp = ?6, messages = ?7`
     this.db.run(sql, nativeId, sessionId, databaseFolder, sessionsFolder, parentNativeId, stamp, messages)
   }
 

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto'
+import { randomUUID } from 'node:crypto'
 import type { Database } from '../platform/sqlite.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { RuleLists } from '../protocol/modes.js'
@@ -52,8 +52,9 @@ const SCRIPTED = "facts ->> 'scripted' IS TRUE"
 const COLUMNS =
   'name, title, cwd, project, native_id, parent_id, origin, fresh_only, options, rules, facts, usage, updated_at'
 
+/** Sixteen random hex digits. Node makes UUIDs in bulk, which counts in an import. */
 export function newSessionId(): string {
-  return randomBytes(8).toString('hex')
+  return randomUUID().replace(/^(.{8})-.*(.{8})$/, '$1$2')
 }
 
 export class SessionIndex {

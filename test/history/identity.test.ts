@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { assistant, call, createClineStore, exchange, prompt, result, text } from './cline-store.js'
 import { inProcess } from './in-process.js'
 
@@ -47,24 +47,111 @@ test('a session imported at any points of its life ends up as if it were importe
   await fc.assert(property, { seed: 5, numRuns: 15 })
 })
 
-test('a session that was continued here, or rewritten there, is reported and left alone', async () => {
-  const { cline, importAll, history, env, store, sessionOf, eventsOf } = inProcess()
+test('a session that was rewritten in Cline is reported and left alone', async () => {
+  const { cline, importAll, history, env, sessionOf, eventsOf } = inProcess()
   const first = exchange('one')
-  for (const id of ['continued', 'rewritten', 'shortened']) cline.add(id, { messages: first })
+  for (const id of ['rewritten', 'shortened']) cline.add(id, { messages: first })
   await importAll()
   const before = eventsOf('rewritten')
-  store.sessions.update(sessionOf('continued').id, { origin: 'continued' })
-  cline.write('continued', [...first, ...exchange('two')])
   cline.write('rewritten', [...exchange('other'), ...exchange('two')])
   cline.write('shortened', first.slice(0, 1))
 
   expect(await importAll()).toEqual({
     imported: [],
-    skipped: { continued: 'history_continued', rewritten: 'history_rewritten', shortened: 'history_rewritten' },
+    skipped: { rewritten: 'history_rewritten', shortened: 'history_rewritten' },
   })
   expect(eventsOf('rewritten')).toEqual(before)
-  expect(eventsOf('continued')).toHaveLength(3)
   expect(await history.nativeMessages(sessionOf('rewritten').id, env)).toBeNull()
+})
+
+test('new turns are announced and imported; beside a session that was continued here, never into it', async () => {
+  const { cline, importAll, list, store, sessionOf, itemsOf } = inProcess()
+  const first = exchange('one')
+  for (const id of ['plain', 'continued']) cline.add(id, { messages: first })
+  await importAll()
+  const { id } = store.sessions.update(sessionOf('continued').id, { origin: 'continued' })
+  store.log.append(id, [{ type: 'turn.started', turnId: 'ours', text: 'Added here' }])
+  const ours = [...store.log.read(id)]
+  const announced = async () => (await list()).sessions.map((entry) => entry.newTurns && entry.importable)
+  cline.write('continued', first, { touched: true })
+  expect(await announced()).toEqual([false, false])
+
+  for (const id of ['plain', 'continued']) cline.write(id, [...first, ...exchange('two')])
+  expect(await announced()).toEqual([true, true])
+  expect((await importAll()).imported).toEqual(['continued', 'plain'])
+  expect([...store.log.read(id)]).toEqual(ours)
+  expect(sessionOf('continued')).toMatchObject({ origin: 'imported', nativeSessionId: null, facts: { forkOf: id } })
+  for (const id of ['plain', 'continued']) expect(itemsOf(id).at(-1)?.text).toBe('Answer to two')
+  expect(await announced()).toEqual([false, false])
+  expect((await importAll()).imported).toEqual([])
+})
+
+test('a sub-agent that is imported later joins a parent that was continued in another folder', async () => {
+  const { cline, importAll, store, sessionOf, project } = inProcess()
+  cline.add('root', { row: { cwd: '/gone' } })
+  cline.add('child', { row: { cwd: '/gone', parent_session_id: 'root' } })
+  await importAll({ nativeSessionIds: ['root'] })
+  const { id } = store.sessions.update(sessionOf('root').id, { origin: 'continued', cwd: project, project })
+
+  await importAll({ nativeSessionIds: ['child'] })
+  expect(sessionOf('child')).toMatchObject({ parentId: id, project })
+})
+
+test('string content and a table without its optional columns are read', async () => {
+  const { cline, importAll, history, env, sessionOf, itemsOf } = inProcess()
+  const messages = ['user', 'assistant'].map((role) => ({ role, content: `From the ${role}` }))
+  cline.add('a', { messages })
+  cline.db.exec(`CREATE TABLE few AS SELECT session_id, workspace_root, messages_path FROM sessions;
+    DROP TABLE sessions; ALTER TABLE few RENAME TO sessions`)
+
+  expect((await importAll()).imported).toEqual(['a'])
+  expect(itemsOf('a').map((item) => item.text)).toEqual(['From the user', 'From the assistant'])
+  expect((await history.nativeMessages(sessionOf('a').id, env))?.[0]).toEqual({
+    role: 'user',
+    content: [text('From the user')],
+  })
+})
+
+test('a source with no history says why, and may start with ~', async () => {
+  const { cline, list, root } = inProcess()
+  cline.add('a')
+  mkdirSync(join(root, 'empty'))
+  const sources = ['~/nowhere', '~/empty', cline.database, '~', '~/.cline/data']
+  const codes = await Promise.all(sources.map(async (source) => (await list({ source })).problems[0]?.code))
+  expect(codes).toEqual([
+    'history_source_missing',
+    'history_source_empty',
+    'history_source_not_folder',
+    'history_not_found',
+    undefined,
+  ])
+})
+
+test('a large session is saved in steps: whole beside a second import, and finished after a crash', async () => {
+  const { cline, importAll, history, store, project, env, sessionOf, itemsOf } = inProcess()
+  const round = (index: number) => [assistant(call('a')), result('a', `mark${index}x ${'word '.repeat(20_000)}`)]
+  const messages = [...exchange('one'), prompt('two'), ...Array.from({ length: 40 }, (_, index) => round(index)).flat()]
+  for (const id of ['twice', 'crashed']) cline.add(id, { messages })
+  const only = (id: string) => importAll({ nativeSessionIds: [id] })
+  expect((await Promise.all([only('twice'), only('twice')])).flatMap(({ imported }) => imported)).toEqual(['twice'])
+  expect(itemsOf('twice')).toHaveLength(43)
+
+  const append = store.log.append.bind(store.log)
+  vi.spyOn(store.log, 'append')
+    .mockImplementationOnce(append)
+    .mockImplementationOnce(append)
+    .mockImplementationOnce(() => {
+      throw new Error('No more')
+    })
+  await expect(only('crashed')).rejects.toThrow('No more')
+  expect(itemsOf('crashed').length).toBeLessThan(43)
+  expect((await only('crashed')).imported).toEqual(['crashed'])
+  expect(itemsOf('crashed')).toEqual(itemsOf('twice'))
+  expect(sessionOf('crashed').usage).toEqual(sessionOf('twice').usage)
+  expect(await store.search.find('mark39x', project)).toHaveLength(2)
+  expect((await history.preview({ cwd: project, nativeSessionId: 'twice' }, env)).at(-1)).toMatchObject({
+    code: 'preview_cut',
+  })
 })
 
 test('the messages to continue from are those of the source now, and the transcript catches up', async () => {
@@ -148,7 +235,7 @@ test('the default view is the current project, newest first, and says what it sc
   expect(await list({ limit: 1 })).toMatchObject({
     sessions: [{ nativeSessionId: 'below' }],
     scanned: { root: cline.root, sessions: 3, matching: 2 },
-    problems: [{ code: 'history_legacy' }],
+    problems: [],
   })
   expect((await importAll()).imported).toEqual(['below', 'here'])
   expect(await importAll({ nativeSessionIds: ['windows', 'typo', 'windows'] })).toEqual({

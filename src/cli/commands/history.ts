@@ -16,8 +16,7 @@ export async function listHistory(flags: HistoryFlags): Promise<void> {
   const limit = flags.json ? flags.limit : (flags.limit ?? SCREENFUL)
   const list = await connectApi(process.env).listHistory({ ...sourceOf(flags), limit })
   // Someone who has never used Cline has no history, which is no failure.
-  const isRemark = ({ code }: Problem): boolean =>
-    code === 'history_legacy' || (code === 'history_not_found' && flags.source === undefined)
+  const isRemark = ({ code }: Problem): boolean => code === 'history_not_found' && flags.source === undefined
   for (const problem of list.problems) {
     if (isRemark(problem)) printNote(explained(problem))
     else {
@@ -26,7 +25,7 @@ export async function listHistory(flags: HistoryFlags): Promise<void> {
     }
   }
   if (flags.json) printJson(list)
-  else if (list.problems.every(({ code }) => code === 'history_legacy')) printEntries(list, flags)
+  else if (list.scanned.folders.length) printEntries(list, flags)
 }
 
 function printEntries({ sessions, scanned }: HistoryList, { allProjects }: HistoryFlags): void {
@@ -42,15 +41,15 @@ function printEntries({ sessions, scanned }: HistoryList, { allProjects }: Histo
   }
   const others = scanned.sessions - scanned.matching
   const notes = [
-    `Scanned ${counted(scanned.sessions)} in ${scanned.root}.`,
+    `Scanned ${counted(scanned.sessions)} in ${scanned.folders.join(', ')}.`,
     others && `${others} in other projects: see them with --all-projects.`,
     sessions.length < scanned.matching && `These are the newest ${sessions.length}: see more with --limit.`,
   ]
   printNote(notes.filter(Boolean).join(' '))
 }
 
-function stateOf({ imported, importable }: HistoryEntry): string {
-  return imported ? 'imported' : importable ? 'new' : 'skipped'
+function stateOf({ imported, importable, newTurns }: HistoryEntry): string {
+  return newTurns ? 'updated' : imported ? 'imported' : importable ? 'new' : 'skipped'
 }
 
 export async function importHistory(ids: string[], flags: HistoryFlags): Promise<void> {
@@ -63,7 +62,8 @@ export async function importHistory(ids: string[], flags: HistoryFlags): Promise
     throw error
   })
   const refused = result.skipped.filter(({ problem }) => problem.code !== 'already_imported')
-  if (refused.length && !flags.all) process.exitCode = 1
+  if ((refused.length && !flags.all) || (result.problems && flags.all)) process.exitCode = 1
+  for (const problem of result.problems ?? []) printProblem(problem)
   if (flags.json) return printJson(result)
   for (const { sessionId, nativeSessionId } of result.imported) printLine(`${sessionId}  ${nativeSessionId}`)
   for (const { nativeSessionId, problem } of refused) printNote(`${nativeSessionId}: ${explained(problem)}`, 'yellow')

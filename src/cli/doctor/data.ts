@@ -2,9 +2,7 @@ import { accessSync, constants, existsSync, mkdtempSync, statfsSync, writeFileSy
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import { connectApi } from '../../client/connection.js'
-import { locateStore } from '../../cline/history/location.js'
-import { readRows } from '../../cline/history/rows.js'
-import { snapshotDatabase } from '../../cline/history/snapshot.js'
+import { HistoryReader, locateHistory, snapshotDatabase } from '../../cline/history/index.js'
 import { ifExists, remove } from '../../platform/files.js'
 import { layoutOf, oneworksHome } from '../../platform/paths.js'
 import { nearestFolderWith } from '../../platform/project.js'
@@ -77,11 +75,14 @@ function checkPages(database: string): Promise<Finding> {
 }
 
 export async function checkHistory(cwd: string, env: Env): Promise<Finding> {
-  const store = locateStore(undefined, cwd, env)
   try {
-    const rows = await inScratch((scratch) => readRows(store, scratch))
-    if (!rows) return ok(`There is none in ${store.root}.`)
-    return ok(`${store.root} can be read. Sessions: ${rows.length}; see \`oneworks history list --all-projects\`.`)
+    const location = locateHistory(undefined, cwd, env)
+    const { scanned, problems } = await inScratch((scratch) => HistoryReader.open(location, scratch, 0, () => []))
+    const [problem] = problems
+    if (problem?.code === 'history_not_found') return ok(`There is none in ${location.root}, or in an editor.`)
+    if (problem) return warning(problem.message, problem.hint)
+    const folders = scanned.folders.join(', ')
+    return ok(`${folders} can be read. Sessions: ${scanned.sessions}; see \`oneworks history list --all-projects\`.`)
   } catch (error) {
     return fromError(error, 'warning')
   }

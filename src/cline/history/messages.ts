@@ -24,15 +24,21 @@ const OtherBlock = z
 const Block = z.union([KnownBlock, OtherBlock])
 export type Block = z.infer<typeof Block>
 
-const amount = z.number().min(0).max(Number.MAX_SAFE_INTEGER).nullish()
+export const amount = z.number().min(0).max(Number.MAX_SAFE_INTEGER).nullish()
 const LAST_MILLISECOND_OF_9999 = 253_402_300_799_999
+export const timestamp = z.number().min(0).max(LAST_MILLISECOND_OF_9999).nullish()
+
+/** A message's `content` may be a string in place of its blocks. */
+export function asBlocks(content: unknown): unknown {
+  return typeof content === 'string' ? [{ type: 'text', text: content }] : content
+}
 
 /** One entry of `messages` in Cline's `<id>.messages.json`, format 1. */
 export const Message = z.object({
   id: z.string().nullish(),
   role: z.enum(['user', 'assistant']),
   content: z.array(Block),
-  ts: z.number().min(0).max(LAST_MILLISECOND_OF_9999).nullish(),
+  ts: timestamp,
   metrics: z
     .object({
       inputTokens: amount,
@@ -46,6 +52,7 @@ export const Message = z.object({
 })
 export type Message = z.infer<typeof Message>
 
+export type Metrics = NonNullable<Message['metrics']>
 export type Artifact = { version: 1; messages: Message[] }
 
 /** Null when no message has metrics. Cline gives an unpriced model a cost of 0, or none. */

@@ -1,44 +1,79 @@
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
-import { OneworksError, toProblem } from '../../protocol/errors.js'
+import { setImmediate as nextTask } from 'node:timers/promises'
+import { OneworksError } from '../../protocol/errors.js'
 import { titleOf } from '../../protocol/title.js'
 import type { Problem } from '../../protocol/values.js'
-import { type ArtifactFile, findArtifact, readArtifact } from './artifact.js'
-import type { StoreFolders } from './location.js'
+import type { ArtifactFile } from './artifact.js'
+import { folderOf, holdsTasks, type Location, noHistory, type Source } from './location.js'
+import type { ChooseRows, NativeRow, RowHead } from './native-row.js'
 import { unwrapPrompt } from './prompt.js'
-import { type ChooseRows, type NativeRow, readRows } from './rows.js'
-import { asSourceError, inspect } from './source-file.js'
-import { type TimedEvent, translate } from './translate.js'
+import { readHeads, SessionsTable, type TableHead } from './rows.js'
+import { type NativeSession, readSession } from './session-file.js'
+import { problemOf } from './source-file.js'
+import { readTasks, surveyTasks } from './tasks/task-list.js'
+import { inWorker } from './worker.js'
 
-/** `messages` are exactly as Cline stored them. */
-export type NativeSession = { events: TimedEvent[]; messages: unknown[] }
+/** Up to these, the work takes a few milliseconds, which is less than a thread takes to start. */
+const SMALL = { fileBytes: 512 * 1024, databaseBytes: 4 * 1024 * 1024, tasks: 20 }
 
-/** The one way into Cline's history. It opens the database, its WAL and the artifacts that rows name, to read. */
+/** The one way into Cline's history. It opens only the lists of sessions and the conversations that they name. */
 export class HistoryReader {
-  private constructor(
-    readonly folders: StoreFolders,
-    /** The chosen ones. */
-    readonly rows: NativeRow[],
-    private readonly maxArtifactBytes: number,
-  ) {}
+  /** The chosen ones, newest first. */
+  rows: NativeRow[] = []
+  /** The sources that could not be read or, if none was found, why. */
+  readonly problems: Problem[] = []
+  readonly scanned = { folders: [] as string[], sessions: 0 }
+  #table: SessionsTable | undefined
 
-  /** Throws when the source as a whole cannot be read. */
-  static async open(
-    folders: StoreFolders,
-    scratch: string,
-    maxArtifactBytes: number,
-    choose: ChooseRows,
-  ): Promise<HistoryReader> {
-    const rows = await readRows(folders, scratch, choose)
-    if (!rows) {
-      throw new OneworksError(
-        'history_not_found',
-        `There is no Cline history: ${join(folders.databaseFolder, 'sessions.db')} does not exist.`,
-        "Name Cline's data folder, the one that holds db/ and sessions/, with --source.",
-      )
+  private constructor(private readonly maxArtifactBytes: number) {}
+
+  static async open(location: Location, scratch: string, maxBytes: number, choose: ChooseRows): Promise<HistoryReader> {
+    const reader = new HistoryReader(maxBytes)
+    try {
+      await reader.#load(location, scratch, choose)
+    } catch (error) {
+      reader.problems.push(problemOf(error))
+    } finally {
+      await reader.#table?.discard()
     }
-    inspect(folders.sessionsFolder, 'folder')
-    return new HistoryReader(folders, rows, maxArtifactBytes)
+    return reader
+  }
+
+  async #load(location: Location, scratch: string, choose: ChooseRows): Promise<void> {
+    const byId = new Map<string, TableHead | NativeRow>()
+    for (const source of location.sources) {
+      const heads = await this.#headsOf(source, scratch).catch((error) => void this.problems.push(problemOf(error)))
+      if (!heads) continue
+      if (!this.scanned.folders.includes(folderOf(source))) this.scanned.folders.push(folderOf(source))
+      for (const head of heads) if (supersedes(head, byId.get(head.id))) byId.set(head.id, head)
+    }
+    if (!this.scanned.folders.length && !this.problems.length) throw noHistory(location)
+    this.scanned.sessions = byId.size
+    await nextTask()
+    const chosen = choose([...byId.values()].sort(newestFirst))
+    const fromTable = await this.#table?.withDetails(chosen.filter((head) => 'rowid' in head))
+    const detailed = new Map(fromTable?.map((row) => [row.id, row]))
+    this.rows = chosen.flatMap((head) => ('rowid' in head ? (detailed.get(head.id) ?? []) : head))
+  }
+
+  /** Undefined when the source does not exist. */
+  async #headsOf(source: Source, scratch: string): Promise<(TableHead | NativeRow)[] | undefined> {
+    if (holdsTasks(source)) {
+      const { ids, indexBytes } = await surveyTasks(source)
+      if (!ids.length) return undefined
+      const isSmall = ids.length <= SMALL.tasks && indexBytes <= SMALL.fileBytes
+      return isSmall ? readTasks(source, ids) : inWorker('readTasks', source, ids)
+    }
+    const table = await SessionsTable.snapshot(source, scratch)
+    if (!table) return undefined
+    try {
+      const { copy, size } = table
+      const heads = await (size <= SMALL.databaseBytes ? readHeads(source, copy) : inWorker('readHeads', source, copy))
+      this.#table = table
+      return heads
+    } catch (error) {
+      await table.discard()
+      throw error
+    }
   }
 
   row(id: string): NativeRow {
@@ -47,13 +82,9 @@ export class HistoryReader {
     return row
   }
 
-  find(row: NativeRow): ArtifactFile {
-    return findArtifact(this.folders.sessionsFolder, row)
-  }
-
   async read(row: NativeRow, file: ArtifactFile): Promise<NativeSession> {
-    const { messages, stored } = await readArtifact(file, row.id, this.maxArtifactBytes)
-    return { events: translate(messages, row), messages: stored }
+    if (file.size > SMALL.fileBytes) return inWorker('readPagedSession', row, file, this.maxArtifactBytes)
+    return (await readSession(row, file, this.maxArtifactBytes)).session
   }
 }
 
@@ -62,18 +93,21 @@ export function noSuchSession(id: string): OneworksError {
   return new OneworksError('history_session_not_found', `Cline's history has no session "${id}".`, hint)
 }
 
-/** Why `find` or `read` refused a session. */
-export function problemOf(error: unknown): Problem {
-  return toProblem(asSourceError(error))
-}
-
 /** Cline cuts its own titles at 120 characters. */
 export function nativeTitle(row: NativeRow): string {
   return titleOf(row.title || unwrapPrompt(row.prompt), 120)
 }
 
-export function legacyProblems(root: string): Problem[] {
-  const tasks = join(root, 'tasks')
-  const message = `${tasks} is where older Cline kept its history. That format cannot be imported.`
-  return existsSync(tasks) ? [{ code: 'history_legacy', message }] : []
+/**
+ * A task that is resumed in a recent extension moves into the database, which is read first. An editor may also have
+ * copied another's storage, and then the copy that was used last counts.
+ */
+function supersedes(head: TableHead | NativeRow, other: TableHead | NativeRow | undefined): boolean {
+  const endOf = (row: TableHead | NativeRow): number => ('rowid' in row ? Infinity : (row.task?.endedAt ?? 0))
+  return !other || endOf(head) > endOf(other)
+}
+
+/** By start: Cline bumps `updated_at` on sessions that closed long ago. */
+function newestFirst(a: RowHead, b: RowHead): number {
+  return a.startedAt < b.startedAt ? 1 : a.startedAt > b.startedAt ? -1 : 0
 }

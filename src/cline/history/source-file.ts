@@ -1,6 +1,7 @@
 import { constants, lstatSync, type Stats } from 'node:fs'
 import { ifExists } from '../../platform/files.js'
-import { OneworksError, systemCode } from '../../protocol/errors.js'
+import { OneworksError, systemCode, toProblem } from '../../protocol/errors.js'
+import type { Problem } from '../../protocol/values.js'
 
 /** Should a link or a pipe take a file's place after `inspect`, opening it neither follows nor waits. */
 export const READ_ONLY: number = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK
@@ -24,4 +25,9 @@ export function asSourceError(error: unknown): unknown {
   if (!/^(EACCES|EPERM|EBUSY|EIO|ELOOP|ENAMETOOLONG|ENOENT|EISDIR)$/.test(systemCode(error) ?? '')) return error
   const hint = 'Make it readable, then import again.'
   return new OneworksError('history_unreadable', `Cline's data cannot be read: ${(error as Error).message}.`, hint)
+}
+
+/** Why a source or a session was refused. */
+export function problemOf(error: unknown): Problem {
+  return toProblem(asSourceError(error))
 }

@@ -14,10 +14,7 @@ export function pairTools(messages: Message[]): Map<ResultBlock, CallBlock> {
   const unanswered = new Map<string, { call: CallBlock; prompts: number }>()
   let prompts = 0
   for (const [index, { role, content }] of messages.entries()) {
-    const refuse = (id: string, fault: string): OneworksError => {
-      const message = `In message ${index + 1}, tool call "${id.slice(0, 100)}" ${fault}.`
-      return new OneworksError('history_tool_pairing', message, RESTORE_HINT)
-    }
+    const refuse = (id: string, fault: string): OneworksError => pairingError(index, id, fault)
     for (const block of content) {
       if (block.type === 'tool_use') {
         if (role !== 'assistant') throw refuse(block.id, 'is made by the user')
@@ -35,4 +32,9 @@ export function pairTools(messages: Message[]): Map<ResultBlock, CallBlock> {
     }
   }
   return pairs
+}
+
+export function pairingError(messageIndex: number, callId: string, fault: string): OneworksError {
+  const message = `In message ${messageIndex + 1}, tool call "${callId.slice(0, 100)}" ${fault}.`
+  return new OneworksError('history_tool_pairing', message, RESTORE_HINT)
 }

@@ -4,13 +4,15 @@ import type { TurnStatus } from '../../protocol/values.js'
 import { describeCall } from '../calls/call.js'
 import { describeResult } from '../calls/result.js'
 import { type Block, type Message, usageOf } from './messages.js'
+import type { NativeRow } from './native-row.js'
 import { attachmentOf, isInjected, textOf, unwrapPrompt } from './prompt.js'
-import type { NativeRow } from './rows.js'
+import { describeTaskCall } from './tasks/tools.js'
 import { type CallBlock, pairTools, type ResultBlock } from './tool-pairs.js'
 
 export type TimedEvent = SessionEvent & { at: string }
 
-const REFUSAL = /^(User rejected the tool call|Tool ".*" was (denied by user|not approved)|Denied by( [\w ]+)? user)/
+const REFUSAL =
+  /^(The user denied this operation|Skipping tool due to user rejecting|User rejected the tool call|Tool ".*" was (denied by user|not approved)|Denied by( [\w ]+)? user)/
 
 /** A session as our own events, with every turn and every tool call closed. */
 export function translate(messages: Message[], row: Pick<NativeRow, 'prompt' | 'startedAt'>): TimedEvent[] {
@@ -80,6 +82,7 @@ class Translation {
     const displayRole = message.metadata?.displayRole
     if (displayRole) this.#notice(message, textOf(message))
     if (displayRole === 'error') turn.status = 'failed'
+    else if (displayRole === 'interrupted') turn.status = 'interrupted'
     else if (!displayRole) turn.status = 'completed'
     for (const block of message.content) {
       if (block.type === 'text') this.#say('text', displayRole ? '' : block.text)
@@ -88,7 +91,8 @@ class Translation {
         const abandoned = this.#openCalls.get(block.id)
         if (abandoned) this.#endCall(abandoned)
         this.#openCalls.set(block.id, block)
-        this.#push({ type: 'tool.called', call: describeCall(block.id, block.name, block.input ?? null) })
+        const call = describeTaskCall(block) ?? describeCall(block.id, block.name, block.input ?? null)
+        this.#push({ type: 'tool.called', call })
         turn.status = 'interrupted'
       } else this.#unavailable(block)
     }

@@ -1,0 +1,7 @@
+export { type ArtifactFile, findArtifact } from './artifact.js'
+export { type Location, locateHistory } from './location.js'
+export type { ChooseRows, NativeRow } from './native-row.js'
+export { HistoryReader, nativeTitle, noSuchSession } from './reader.js'
+export { eventsOf, type NativeSession, readSession } from './session-file.js'
+export { snapshotDatabase } from './snapshot.js'
+export { problemOf } from './source-file.js'
