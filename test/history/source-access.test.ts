@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { opening, writeTask, writeTaskIndex } from './extension-store.js'
 import { inProcess } from './in-process.js'
 
 const watcher = vi.hoisted(() => {
@@ -45,7 +46,7 @@ function whileOpening(listener: (path: string) => void) {
   })
 }
 
-test('only the database, its WAL and the artifacts that rows name are opened, and never by SQLite', async () => {
+test('only the lists of sessions and their conversations are opened, and never by SQLite', async () => {
   const { cline, list, importAll, history, sessionOf, project, env, layout } = inProcess()
   cline.add('a')
   cline.add('greedy', { row: { messages_path: join(cline.root, 'settings', 'providers.json') } })
@@ -55,11 +56,14 @@ test('only the database, its WAL and the artifacts that rows name are opened, an
     'secrets.json',
     'db/teams.db',
     'sessions/a/a.json',
-    'tasks/1/x.json',
+    'tasks/1/ui_messages.json',
+    'state/globalState.json',
   ]) {
     mkdirSync(dirname(join(cline.root, name)), { recursive: true })
     writeFileSync(join(cline.root, name), '{}')
   }
+  writeTask(cline.root, '1', [opening('Go', project)])
+  writeTaskIndex(cline.root, [])
   const opened = new Set<string>()
   whileOpening((path) => opened.add(path))
 
@@ -69,9 +73,16 @@ test('only the database, its WAL and the artifacts that rows name are opened, an
   await history.nativeMessages(sessionOf('a').id, env)
 
   const inSource = [...opened].filter((path) => path.includes(cline.root)).map((path) => relative(cline.root, path))
-  expect(inSource.sort()).toEqual(['db/sessions.db', 'db/sessions.db-wal', 'sessions/a/a.messages.json'])
+  expect(inSource.sort()).toEqual([
+    'db/sessions.db',
+    'db/sessions.db-wal',
+    'sessions/a/a.messages.json',
+    'state/taskHistory.json',
+    'tasks',
+    'tasks/1/api_conversation_history.json',
+  ])
   const databases = [...opened].filter((path) => path.startsWith('sqlite:'))
-  expect(databases).toEqual(Array(4).fill(expect.stringMatching(`^sqlite:file://${layout.scratch}/.*\\?mode=ro$`)))
+  expect(databases).toEqual(Array(8).fill(expect.stringMatching(`^sqlite:file://${layout.scratch}/.*\\?mode=ro$`)))
 })
 
 test('a checkpoint between the reading of the database and of its WAL loses no row', async () => {

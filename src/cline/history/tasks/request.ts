@@ -73,10 +73,12 @@ export class Request {
   }
 
   #addText(text: string, inResult: boolean): void {
-    if (isBoilerplate(text)) return
+    // Older extensions put a result's heading and its body in two blocks.
+    const isBody = this.#open?.content.length === 0 && !SPEAKING_TOOLS.has(this.#open.call.name)
+    if (isBoilerplate(text) && !(isBody && text.startsWith('#'))) return
     const { tool, body } = splitHeading(text)
     if (tool && !inResult) this.#open = this.#answer((call) => call.name === tool)
-    const isResult = tool !== undefined || inResult
+    const isResult = tool !== undefined || inResult || isBody
     // Whatever a file begins with, it is not what a person said.
     const isFile = isResult && this.#open?.call.name === 'read_file' && !body.startsWith('The user ')
     const words = isFile ? undefined : personsWords(body)
@@ -86,7 +88,7 @@ export class Request {
       this.#open = undefined
     } else if (!isResult && this.#prompts.length && /^(Files attached by|<file_content)/.test(body.trimStart()))
       this.#prompts.at(-1)?.push(...filesIn(body))
-    else if (!isResult && REMARK.test(body) && this.#open?.content.length !== 0) this.#remarks.push(body.trim())
+    else if (!isResult && REMARK.test(body)) this.#remarks.push(body.trim())
     else if (tool && !this.#open) this.#remarks.push(text)
     else if (!this.#continueResult(body)) this.#prompts.push([{ type: 'text', text: body }])
   }
