@@ -82,7 +82,7 @@ test('only the lists of sessions and their conversations are opened, and never b
     'tasks/1/api_conversation_history.json',
   ])
   const databases = [...opened].filter((path) => path.startsWith('sqlite:'))
-  expect(databases).toEqual(Array(8).fill(expect.stringMatching(`^sqlite:file://${layout.scratch}/.*\\?mode=ro$`)))
+  expect(databases).toEqual(Array(4).fill(expect.stringMatching(`^sqlite:file://${layout.scratch}/.*\\?mode=ro$`)))
 })
 
 test('a checkpoint between the reading of the database and of its WAL loses no row', async () => {
