@@ -18,7 +18,13 @@ const FIELDS = {
   cwd: text.describe('Where a stdio server runs, relative to this file.'),
   url: text.describe('The address of an http or sse server.'),
   headers: z.record(z.string(), word),
-  timeoutSeconds: seconds.describe('For one call.'),
+  signIn: section({
+    clientId: text.describe('Of an OAuth client that you registered. Default: one is registered at each sign-in.'),
+    clientSecret: text,
+    scope: text.describe('The rights to ask for, with spaces between them. Default: those that the server names.'),
+    port: z.int().min(1).max(65535).describe('The browser returns to http://127.0.0.1:PORT/callback.'),
+  }),
+  timeoutSeconds: seconds.describe('How long a call may go without an answer or a report of progress.'),
   enabled,
   disabled: z.boolean().describe('True leaves this entry out.'),
   autoApprove: toolNames.describe('Tools that run without asking, as if an allow rule named them.'),
@@ -50,7 +56,7 @@ export function inOurWords(entry: unknown): unknown {
 
 const Fields = section(FIELDS, FOREIGN).superRefine((server, context) => {
   const remote = server.type ? server.type !== 'stdio' : server.url !== undefined
-  const [needed, foreign] = remote ? ['url', ['command', 'args', 'cwd']] : ['command', ['url', 'headers']]
+  const [needed, foreign] = remote ? ['url', ['command', 'args', 'cwd']] : ['command', ['url', 'headers', 'signIn']]
   if (!(needed in server)) context.addIssue(`needs "${needed}".`)
   for (const key of foreign.filter((name) => name in server)) {
     context.addIssue({ code: 'custom', path: [key], message: `does not go with "${needed}".` })
@@ -76,9 +82,9 @@ function switchedOn(entries: Record<string, McpEntry> = {}): [string, McpEntry][
 /** Trust records hash these values as JSON, so their keys keep their order. */
 export function serversOf(entries: Record<string, McpEntry> | undefined, folder: string): [string, McpServer][] {
   return switchedOn(entries).map(([name, entry]) => {
-    const { type, command = '', args = [], env = {}, cwd = '', url, headers = {}, timeoutSeconds } = entry
+    const { type, command = '', args = [], env = {}, cwd = '', url, headers = {}, signIn, timeoutSeconds } = entry
     const server: McpServer = url
-      ? { type: type === 'sse' ? 'sse' : 'http', url, headers }
+      ? { type: type === 'sse' ? 'sse' : 'http', url, headers, ...(signIn && { signIn }) }
       : { type: 'stdio', command, args, env, folder: resolve(folder, cwd) }
     return [name, timeoutSeconds ? { ...server, timeoutSeconds } : server]
   })

@@ -18,10 +18,18 @@ export type CliSettings = {
 /** Values may hold `${VAR}`, unexpanded. `folder` is where the server runs. */
 export type McpServer = (
   | { type: 'stdio'; command: string; args: string[]; env: Record<string, string>; folder: string }
-  | { type: 'http' | 'sse'; url: string; headers: Record<string, string> }
+  | RemoteMcpServer
 ) & {
-  /** For one call. */
+  /** How long a call may go without an answer or a report of progress. */
   timeoutSeconds?: number
+}
+
+export type RemoteMcpServer = {
+  type: 'http' | 'sse'
+  url: string
+  headers: Record<string, string>
+  /** For an OAuth server that does not register clients by itself, or to ask for particular rights. */
+  signIn?: { clientId?: string; clientSecret?: string; scope?: string; port?: number }
 }
 
 /** `id` is a path or a package name, resolved from `folder`, the folder of the file that declared it. */

@@ -1,22 +1,18 @@
-import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js'
+import type { Tool } from '@modelcontextprotocol/sdk/types.js'
 import { isSelected } from '../config/selection.js'
 import type { McpServer } from '../config/settings.js'
-import { Secrets } from '../platform/secrets.js'
-import type { Env } from '../protocol/api.js'
+import { abortable } from '../platform/abort.js'
+import { OneworksError } from '../protocol/errors.js'
 import type { EventOf } from '../protocol/events.js'
 import type { SessionOptions } from '../protocol/values.js'
-import type { Upstream } from './upstream.js'
+import type { Reply } from './content.js'
+import { fetchPrompt, typedName } from './prompts.js'
+import type { Upstream, UpstreamOptions } from './upstream.js'
 import { expandVariables } from './variables.js'
 
-export type McpOptions = {
+export type McpOptions = Omit<UpstreamOptions, 'name' | 'onChange'> & {
   servers: Record<string, McpServer>
   options: SessionOptions
-  cwd: string
-  callerEnv: Env
-  /** What a stdio server starts with, before its own `env`. */
-  childEnv: Record<string, string>
-  /** The secrets among the values that the servers are given. */
-  secrets: string[]
 }
 
 /** One of the user's servers, as it is offered to Cline. */
@@ -26,7 +22,7 @@ export type McpOffer = {
   revision: number
   /** Rejects when the server could not be reached. */
   tools(): Promise<Tool[]>
-  call(tool: string, input: Record<string, unknown> | undefined, signal: AbortSignal): Promise<CallToolResult>
+  call(tool: string, input: Record<string, unknown> | undefined, signal: AbortSignal): Promise<Reply>
 }
 
 type Connection = { key: string; upstream: Upstream; offer: McpOffer }
@@ -37,8 +33,9 @@ type Connection = { key: string; upstream: Upstream; offer: McpOffer }
  */
 export class McpConnections {
   readonly #connections = new Map<string, Connection>()
-  readonly #statuses = new Map<string, EventOf<'mcp'>['status']>()
+  readonly #statuses = new Map<string, string>()
   #revisions = 0
+  #closed = false
 
   constructor(private readonly onStatus: (event: EventOf<'mcp'>) => void) {}
 
@@ -46,7 +43,12 @@ export class McpConnections {
     return [...this.#connections.values()].map(({ offer }) => offer)
   }
 
-  /** Connects to what is new or changed, and lets go of what is no longer wanted. The rest goes on as it is. */
+  /** Changes whenever that of an offer does. */
+  get revision(): number {
+    return this.#revisions
+  }
+
+  /** Connects to what is new, changed or failed, and lets go of what is no longer wanted. The rest goes on as it is. */
   async update(input: McpOptions): Promise<void> {
     const wanted = this.#wanted(input)
     for (const [name, { key, upstream }] of this.#connections) {
@@ -54,7 +56,20 @@ export class McpConnections {
       this.#connections.delete(name)
       await upstream.close()
     }
-    for (const [name, server] of wanted) if (!this.#connections.has(name)) await this.#connect(name, server, input)
+    const revived = [...this.#connections.values()].map(({ upstream }) => upstream.revive())
+    for (const [name, server] of wanted) await this.#connect(name, server, input)
+    await Promise.all(revived)
+  }
+
+  /** Replaces a leading `/server:prompt arguments` with that prompt. Undefined for any other text. */
+  async expandPrompt(text: string, signal: AbortSignal): Promise<string | undefined> {
+    const [opening, word = '', line = ''] = /^\/(\S+)(.*)/.exec(text) ?? []
+    const found = [...this.#connections].find(([name]) => word.startsWith(`${typedName(name)}:`))
+    if (!opening || !found) return undefined
+    const [server, { upstream }] = found
+    await abortable(upstream.settled(), signal)
+    const wish = { server, typed: word.slice(typedName(server).length + 1), line }
+    return (await upstream.request((...on) => fetchPrompt(wish, ...on), signal)) + text.slice(opening.length)
   }
 
   /** Call it once Cline has had its chance to connect. Every server then has a status. */
@@ -64,6 +79,7 @@ export class McpConnections {
   }
 
   async close(): Promise<void> {
+    this.#closed = true
     await Promise.all([...this.#connections.values()].map(({ upstream }) => upstream.close()))
     this.#connections.clear()
   }
@@ -81,30 +97,36 @@ export class McpConnections {
   }
 
   async #connect(name: string, server: McpServer, input: McpOptions): Promise<void> {
-    const { connectUpstream } = await import('./upstream.js')
-    const secrets = new Secrets(input.secrets)
+    const { Upstream } = await import('./upstream.js')
+    if (this.#connections.has(name) || this.#closed) return
     this.#statuses.delete(name)
-    const upstream = connectUpstream(server, {
-      ...input,
-      secrets,
-      onFailure: (reason) => this.#report(name, 'failed', reason),
-    })
+    /** What the latest Cline was given, as JSON; undefined until one has asked for this revision. */
+    let given: string | undefined
+    const offered = (): string => JSON.stringify(upstream.tools ?? [])
+    const onChange = (): void => {
+      if (given !== undefined && given !== offered()) [given, offer.revision] = [undefined, ++this.#revisions]
+      if (upstream.failure) this.#report(name, 'failed', upstream.failure)
+      else if (given !== undefined) this.#report(name, 'connected')
+    }
+    const upstream: Upstream = new Upstream(server, { ...input, name, onChange })
     const offer: McpOffer = {
       name,
       revision: ++this.#revisions,
       tools: async () => {
-        const tools = await upstream.tools
-        if (!this.#statuses.has(name)) this.#report(name, 'connected')
-        return tools
+        await upstream.settled()
+        given = offered()
+        onChange()
+        if (!upstream.tools) throw new OneworksError('mcp_failed', `${upstream.failure}`)
+        return upstream.tools
       },
-      call: (tool, args, signal) => upstream.call({ name: tool, arguments: args }, signal),
+      call: (tool, args, signal) => upstream.call(tool, args, signal),
     }
     this.#connections.set(name, { key: JSON.stringify(server), upstream, offer })
   }
 
   #report(server: string, status: EventOf<'mcp'>['status'], reason?: string): void {
-    if (this.#statuses.get(server) === status) return
-    this.#statuses.set(server, status)
+    if (this.#statuses.get(server) === `${status} ${reason}`) return
+    this.#statuses.set(server, `${status} ${reason}`)
     this.onStatus({ type: 'mcp', server, status, ...(reason && { reason }) })
   }
 }

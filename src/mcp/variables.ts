@@ -28,11 +28,18 @@ export function expandVariables(server: McpServer, env: Env): { server: McpServe
       if (value === undefined) unset.add(name)
       return value ?? ''
     })
-  const fillValues = (record: Record<string, string>): Record<string, string> =>
-    Object.fromEntries(Object.entries(record).map(([key, value]) => [key, fill(value)]))
+  const fillValues = <T extends object>(record: T): T =>
+    Object.fromEntries(
+      Object.entries(record).map(([key, value]) => [key, typeof value === 'string' ? fill(value) : value]),
+    ) as T
   const filled: McpServer =
     server.type !== 'stdio'
-      ? { ...server, url: fill(server.url), headers: fillValues(server.headers) }
+      ? {
+          ...server,
+          url: fill(server.url),
+          headers: fillValues(server.headers),
+          signIn: server.signIn && fillValues(server.signIn),
+        }
       : { ...server, command: fill(server.command), args: server.args.map(fill), env: fillValues(server.env) }
   return { server: filled, used: [...used], unset: [...unset] }
 }

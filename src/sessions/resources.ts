@@ -6,6 +6,7 @@ import { Shell } from '../exec/shell.js'
 import { type HookEventName, type Hooks, startHooks } from '../hooks/bridge.js'
 import { pluginFile } from '../hooks/plugin-files.js'
 import { McpConnections } from '../mcp/connections.js'
+import { storedSecrets } from '../mcp/sign-in-store.js'
 import { mcpVariables } from '../mcp/variables.js'
 import { abortable } from '../platform/abort.js'
 import { makePrivateFolder, remove } from '../platform/files.js'
@@ -84,17 +85,20 @@ export class Resources {
     await this.#updateHooks(setup, signal)
     const options = withMcp ? session.options : { excludeMcpServers: Object.keys(settings.mcpServers) }
     const childEnv = { ...scrubbed.env, HOME: userHome(callerEnv), [MARKER]: `${this.#marker}mcp-` }
-    await this.mcp.update({
+    const { layout, secrets } = this.services
+    secrets.add(storedSecrets(layout.mcpAuth))
+    const connecting = this.mcp.update({
       servers: settings.mcpServers,
       options,
       cwd: session.cwd,
       callerEnv,
       childEnv,
       secrets: secretsAmong(mcpVariables(settings.mcpServers), callerEnv),
+      authFolder: layout.mcpAuth,
+      onSecrets: (values) => secrets.add(values),
     })
-    this.sandboxState = settings.sandbox.enabled
-      ? await abortable(checkSandbox(this.services.layout, callerEnv), signal)
-      : undefined
+    await abortable(connecting, signal)
+    this.sandboxState = settings.sandbox.enabled ? await abortable(checkSandbox(layout, callerEnv), signal) : undefined
   }
 
   handles(event: HookEventName): boolean {

@@ -52,7 +52,7 @@ export function selectAssets(
     skillFolders: skills.flatMap(({ source }) => (source.scope === 'user' ? [realFolder(dirname(source.file))] : [])),
     agents: agentDefinitions(catalog),
     nativeAgentTools: roots.flatMap(nativeAgentTools),
-    code: clineCodeOf(oneworksHome),
+    code: clineCodeOf(oneworksHome, catalog.root),
     warnings: catalog.warnings,
   }
 }

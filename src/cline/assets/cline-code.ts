@@ -1,14 +1,22 @@
-import { readFileSync } from 'node:fs'
+import { lstatSync, readFileSync } from 'node:fs'
 import { extname, join, parse } from 'node:path'
 import { shellLine } from '../../config/shell-words.js'
 import { entriesOf, kindOf } from './folders.js'
 
 /** The user's own hooks and plugins in Cline's formats. Cline finds them as it opens a session. */
-export type ClineCode = { hooks: string[]; plugins?: { folder: string; entries: string[] } }
+export type ClineCode = {
+  hooks: string[]
+  /** The project's hooks on tool calls, which Cline finds by itself. */
+  projectHooks: string[]
+  plugins?: { folder: string; entries: string[] }
+}
 
 /** Cline knows the others too, and over ACP never runs them. */
 const EVENTS = /^(Task(Start|Complete|Error)|(Pre|Post)ToolUse|SessionShutdown)$/i
 export const SILENT_EVENTS = /^(Task(Resume|Cancel)|UserPromptSubmit|PreCompact)(\.\w+)?$/i
+/** The name of one of the host's tools, in the JSON that a hook reads. */
+const HOST_TOOL =
+  '"(name|toolName)":"oneworks1*__(run_commands|editor|apply_patch|spawn_agent|ask_question|subagent_[A-Za-z0-9_-]+)"'
 /** For a hook with no `#!` line, as Cline chooses them. */
 const INTERPRETERS: [RegExp, string[]][] = [
   [/^(\.(ba|z)?sh)?$/i, ['bash']],
@@ -22,13 +30,18 @@ export function codeFolder(oneworksHome: string, kind: 'hooks' | 'extension-hook
   return join(oneworksHome, 'cline', kind)
 }
 
-export function clineCodeOf(oneworksHome: string): ClineCode {
+/** `root` is what Cline takes for the workspace's root. */
+export function clineCodeOf(oneworksHome: string, root: string): ClineCode {
   const folder = codeFolder(oneworksHome, 'plugins')
   const entries = entriesOf(folder)
   const hooks = (['hooks', 'extension-hooks'] as const).flatMap((kind) =>
     entriesOf(codeFolder(oneworksHome, kind)).filter(isHook),
   )
-  return { hooks, plugins: entries.length ? { folder, entries } : undefined }
+  // Cline passes over a link.
+  const projectHooks = ['.clinerules', '.cline']
+    .flatMap((name) => entriesOf(join(root, name, 'hooks')))
+    .filter((file) => /ToolUse$/i.test(parse(file).name) && isHook(file) && lstatSync(file).isFile())
+  return { hooks, projectHooks, plugins: entries.length ? { folder, entries } : undefined }
 }
 
 export function isHook(file: string): boolean {
@@ -55,7 +68,20 @@ export function hookNames(hooks: string[]): string[] {
  * again: a hook that guards `run_commands` would otherwise let every command pass.
  */
 export function hookScript(hook: string): string {
-  const tools = 'run_commands|editor|apply_patch|spawn_agent|ask_question'
-  const rename = `s/"(name|toolName)":"[A-Za-z0-9_-]+__(${tools})"/"\\1":"\\2"/g`
-  return `#!/bin/sh\n${shellLine(['sed', '-E', rename])} | ${shellLine([...interpreterOf(hook), hook])}\n`
+  return `#!/bin/sh\n${renamedFor(hook)}\n`
+}
+
+/**
+ * Nothing keeps Cline from running a project's hook with the prefixed name. So for the host's tools, and only for
+ * those, this runs it once more with the name that it was written for.
+ */
+export function projectHookScript(hook: string): string {
+  const event = `printf '%s' "$event"`
+  const ofHost = shellLine(['grep', '-Eq', HOST_TOOL])
+  return `#!/bin/sh\nevent=$(cat)\n${event} | ${ofHost} || exit 0\n${event} | ${renamedFor(hook)}\n`
+}
+
+function renamedFor(hook: string): string {
+  const rename = shellLine(['sed', '-E', `s/${HOST_TOOL}/"\\1":"\\2"/g`])
+  return `${rename} | ${shellLine([...interpreterOf(hook), hook])}`
 }

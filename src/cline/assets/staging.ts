@@ -2,7 +2,7 @@ import { symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { digest } from '../../platform/digest.js'
 import { makePrivateFolder, remove } from '../../platform/files.js'
-import { type ClineCode, hookNames, hookScript } from './cline-code.js'
+import { type ClineCode, hookNames, hookScript, projectHookScript } from './cline-code.js'
 import { entriesOf } from './folders.js'
 
 /** A skill or a rule, as Cline is given it. */
@@ -16,8 +16,10 @@ export function stageAssets(assets: { skills: Staged[]; rules: Staged[]; code: C
     entriesOf(makePrivateFolder(join(clineDir, folder))).forEach(remove)
   for (const skill of assets.skills) write(join('skills', fileName(skill)), 'SKILL.md', markdownOf(skill))
   for (const rule of assets.rules) write('rules', `${fileName(rule)}.md`, markdownOf(rule))
-  const { hooks } = assets.code
-  for (const [index, name] of hookNames(hooks).entries()) write('hooks', name, hookScript(hooks[index] ?? ''))
+  const { hooks, projectHooks } = assets.code
+  const scripts = [...hooks.map(hookScript), ...projectHooks.map(projectHookScript)]
+  for (const [index, name] of hookNames([...hooks, ...projectHooks]).entries())
+    write('hooks', name, scripts[index] ?? '')
   remove(join(clineDir, 'plugins'))
   if (assets.code.plugins) symlinkSync(assets.code.plugins.folder, join(clineDir, 'plugins'), 'junction')
 }
