@@ -88,6 +88,8 @@ it('shows, undoes, redoes and rewinds changes, and changes nothing on a clash', 
     code: 2,
     stderr: expect.stringContaining('no turn 9'),
   })
+  await box.run(['compact', id])
+  expect(await box.run(['rewind', id, '--only', 'files'])).toMatchObject({ code: 0, stdout: 'Write later\n' })
   expect(await box.run(['rewind', id, '--turn', '2'])).toMatchObject({ code: 0, stdout: 'Write later\n' })
   expect([box.exists('later.txt'), box.read('a b.txt')]).toEqual([false, 'one\r\nmine\r\n'])
   expect((await box.run(['list'])).stdout).toContain(`fork of ${id.slice(0, 8)}`)

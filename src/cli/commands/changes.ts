@@ -6,13 +6,11 @@ import { OneworksError } from '../../protocol/errors.js'
 import { Transcript } from '../../protocol/transcript.js'
 import { count } from '../../protocol/wording.js'
 import type { JsonFlag } from '../flags.js'
-import { withForceHint } from '../force-hint.js'
 import { paint, printJson, printLine, printNote } from '../output.js'
 
 type TurnFlags = JsonFlag & { turn?: number; force?: true }
 
 const LINE_STYLES = { '+': 'green', '-': 'red', '@': 'cyan' } as const
-const onClash = withForceHint('clash', 'overwrites them, and `oneworks redo` brings them back')
 
 const api = connectApi(process.env)
 const target = (session: string): { session: string; cwd: string } => ({ session, cwd: process.cwd() })
@@ -26,7 +24,7 @@ export async function diff(session: string, { turn, all, json }: TurnFlags & { a
 
 export async function undo(session: string, flags: TurnFlags & { file?: string[] }): Promise<void> {
   const { turn, force, file: paths } = flags
-  report('Took back', await api.undo({ ...target(session), turn, force, paths }).catch(onClash), flags)
+  report('Took back', await api.undo({ ...target(session), turn, force, paths }), flags)
 }
 
 export async function redo(session: string, flags: JsonFlag): Promise<void> {
@@ -41,7 +39,7 @@ export async function apply(session: string, flags: JsonFlag): Promise<void> {
 export async function rewind(session: string, flags: TurnFlags & { only?: 'files' | 'conversation' }): Promise<void> {
   const { turn, force, only: what = 'both' } = flags
   const turnId = await turnIdOf(session, turn)
-  const rewound = await api.rewind({ ...target(session), turnId, what, force }).catch(onClash)
+  const rewound = await api.rewind({ ...target(session), turnId, what, force })
   if (flags.json) return printJson(rewound)
   if (what !== 'conversation') summarise('Took back', rewound)
   if (rewound.forkId) printNote(`The later conversation is kept, as the session ${rewound.forkId.slice(0, 8)}.`)
@@ -50,10 +48,10 @@ export async function rewind(session: string, flags: TurnFlags & { only?: 'files
 
 async function turnIdOf(session: string, turn: number | undefined): Promise<string> {
   const { events } = await api.readEvents(target(session))
-  const prompts = new Transcript(events).items.filter((item) => item.kind === 'user').filter(({ steered }) => !steered)
-  const numbered = events.findLast((event) => event.type === 'turn.started' && event.number === turn)
-  const prompt =
-    turn === undefined ? prompts.at(-1) : numbered ? prompts.find(({ seq }) => seq === numbered.seq) : prompts[turn - 1]
+  const kept = new Set(new Transcript(events).items.map(({ seq }) => seq))
+  const turns = events.filter((event) => event.type === 'turn.started').filter(({ seq }) => kept.has(seq))
+  // An imported turn, or one from an earlier release, has no number but its place.
+  const prompt = turns.findLast(({ number, action }, index) => (turn ? (number ?? index + 1) === turn : !action))
   if (prompt) return prompt.turnId
   const message = `This session has ${turn ? `no turn ${turn}` : 'had no turn yet'}.`
   throw new OneworksError('usage', message, `\`oneworks show ${session}\` prints its turns.`)

@@ -1,7 +1,6 @@
 import { connectApi } from '../../client/connection.js'
 import { repositoryRoot } from '../../platform/project.js'
 import { OneworksError } from '../../protocol/errors.js'
-import { withForceHint } from '../force-hint.js'
 import { printNote } from '../output.js'
 
 export async function stop(session: string): Promise<void> {
@@ -22,6 +21,6 @@ export async function remove(session: string, { force }: { force?: true }): Prom
     const hint = `To delete the one in ${project}, run \`oneworks rm ${id}\`.`
     throw new OneworksError('session_not_found', `This project has no session named "${name}".`, hint)
   }
-  await api.removeSession({ session: id, force }).catch(withForceHint('unsaved_work', 'deletes it all the same'))
+  await api.removeSession({ session: id, force })
   printNote(`Deleted ${id}.`)
 }
