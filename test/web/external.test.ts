@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { assistant, call, createClineStore, exchange, prompt, result, text } from '../history/cline-store.js'
 import { deferred } from '../support/deferred.js'
 import { sandbox } from '../support/index.js'
@@ -34,7 +34,8 @@ browserTest('External Sessions previews, filters and imports, and an import is c
   const elsewhere = join(box.root, 'billing')
   add('tax', 'Add tax to invoices', undefined, { cwd: elsewhere, workspace_root: elsewhere })
   add('broken', 'Half a session', [prompt('Half a session'), result('nobody')])
-  add('docs', 'Write the changelog')
+  const changelog = exchange('Write the changelog')
+  add('docs', 'Write the changelog', changelog)
   const looked = [
     assistant(call('a')),
     result('a', 'cart.js', { name: 'run_commands' }),
@@ -42,7 +43,7 @@ browserTest('External Sessions previews, filters and imports, and an import is c
   ]
   add('root', 'Find the password', [prompt('Find the password'), ...looked])
   add('root__agent', 'Search the notes', undefined, { is_subagent: 1, parent_session_id: 'root' })
-  cline.db.close()
+  onTestFinished(() => cline.db.close())
   await button(page, 'Refresh').click()
   const row = (title: string) => page.locator('.entry', { hasText: title })
   const titles = () => page.locator('.entry-title').allTextContents()
@@ -83,6 +84,12 @@ browserTest('External Sessions previews, filters and imports, and an import is c
   await sessionList(page)
     .getByRole('link', { name: /Sub-agent.*Search the notes/ })
     .waitFor()
+
+  add('docs', 'Write the changelog', [...changelog, ...exchange('And the date')])
+  await button(page, 'Refresh').click()
+  await button(row('Write the changelog'), 'Import new turns').click()
+  await button(row('Write the changelog'), 'Continue').click()
+  await page.locator('.said').getByText('And the date').waitFor()
 
   await sessionList(page).getByText('Find the password').click()
   await conversation(page).getByText('quartz').waitFor()

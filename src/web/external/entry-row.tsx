@@ -8,18 +8,19 @@ import { t } from '../text/language.js'
 import { wordProblem } from '../text/server-words.js'
 import { Button } from '../ui/buttons.js'
 import { Original } from '../ui/messages.js'
-import { stateOf } from './filter.js'
+import { hasNews, stateOf } from './filter.js'
 
 type ActionProps = { entry: HistoryEntry; busy: boolean; look?: 'primary'; onImport: () => void }
 
-export function EntryAction({ entry: { sessionId, importable }, busy, look, onImport }: ActionProps): ReactNode {
-  return sessionId ? (
+export function EntryAction({ entry, busy, look, onImport }: ActionProps): ReactNode {
+  const { sessionId, newTurns } = entry
+  return sessionId && !newTurns ? (
     <Button look={look} onClick={() => navigate(sessionPath(sessionId), { continuing: true })}>
       {t.continue}
     </Button>
   ) : (
-    <Button look={look} disabled={busy || !importable} onClick={onImport}>
-      {t.import}
+    <Button look={look} disabled={busy || !hasNews(entry)} onClick={onImport}>
+      {newTurns ? t.importNew : t.import}
     </Button>
   )
 }
@@ -48,7 +49,7 @@ export function EntryRow({ entry, depth, selected, onSelect, onPreview, children
       <input
         type="checkbox"
         aria-label={t.select(title)}
-        disabled={state !== 'new'}
+        disabled={!hasNews(entry)}
         checked={selected}
         onChange={onSelect}
       />
@@ -64,6 +65,7 @@ export function EntryRow({ entry, depth, selected, onSelect, onPreview, children
               <Check /> {t.imported}
             </span>
           )}
+          {entry.newTurns && <span className="badge waiting">{t.newTurns}</span>}
         </small>
         {why && <small className="bad reason">{why.text}</small>}
         <Original text={why?.original} />

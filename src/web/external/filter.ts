@@ -10,12 +10,15 @@ export function stateOf(entry: HistoryEntry): Exclude<Filter['state'], 'all'> {
   return entry.importable ? 'new' : 'blocked'
 }
 
+/** Whether an import would bring anything. */
+export const hasNews = (entry: HistoryEntry): boolean => entry.newTurns || stateOf(entry) === 'new'
+
 export function matching(entries: HistoryEntry[], { query, folder, state, subAgents }: Filter): HistoryEntry[] {
   const wanted = query.trim().toLowerCase()
   return entries.filter(
     (entry) =>
       (!folder || entry.cwd === folder) &&
-      (state === 'all' || stateOf(entry) === state) &&
+      (state === 'all' || stateOf(entry) === state || (state === 'new' && entry.newTurns)) &&
       (subAgents || entry.parentNativeSessionId === null) &&
       `${entry.title}\n${entry.cwd}\n${entry.nativeSessionId}`.toLowerCase().includes(wanted),
   )

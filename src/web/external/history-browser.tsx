@@ -8,7 +8,7 @@ import { t } from '../text/language.js'
 import { Button } from '../ui/buttons.js'
 import { toggled } from '../ui/collections.js'
 import { EntryAction, EntryRow } from './entry-row.js'
-import { type Filter, matching, type Row, stateOf, toRows } from './filter.js'
+import { type Filter, hasNews, matching, type Row, toRows } from './filter.js'
 import { FilterBar } from './filter-bar.js'
 import { ImportReport } from './import-report.js'
 import { importRun, runImport } from './import-run.js'
@@ -26,7 +26,7 @@ export function HistoryBrowser({ entries, source }: Props): ReactNode {
   const folders = useMemo(() => [...new Set(entries.map((entry) => entry.cwd))], [entries])
   const shown = useMemo(() => matching(entries, filter), [entries, filter])
   const rows = useMemo(() => toRows(shown), [shown])
-  const fresh = shown.filter((entry) => stateOf(entry) === 'new').map((entry) => entry.nativeSessionId)
+  const fresh = shown.filter(hasNews).map((entry) => entry.nativeSessionId)
   const chosen = fresh.filter((id) => selected.has(id))
   const previewed = entries.find((entry) => entry.nativeSessionId === previewId)
 

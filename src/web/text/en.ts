@@ -61,7 +61,7 @@ export const en = {
   removeAnyway: 'Delete anyway',
   removeTitle: 'Delete this session?',
   removeBody: (title: string) =>
-    `“${title}” will be stopped and deleted for good. Your project's files stay as they are.`,
+    `“${title}” will be stopped and deleted for good, with any sub-agents. Your project's files stay as they are.`,
   tokens: (input: string, output: string) => `${input} in · ${output} out`,
   estimated: (cost: string) => `est. ${cost}`,
   tokenDetail: (input: number, cached: number, output: number) =>

@@ -59,7 +59,7 @@ export const zh: typeof en = {
   remove: '删除',
   removeAnyway: '仍然删除',
   removeTitle: '删除此会话？',
-  removeBody: (title) => `“${title}”将被停止并永久删除。项目中的文件不受影响。`,
+  removeBody: (title) => `“${title}”及其子代理将被停止并永久删除。项目中的文件不受影响。`,
   tokens: (input, output) => `输入 ${input} · 输出 ${output}`,
   estimated: (cost) => `约 ${cost}`,
   tokenDetail: (input, cached, output) =>
