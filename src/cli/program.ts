@@ -59,6 +59,7 @@ export function createProgram(subcommands: boolean | string = true): Command {
     defineHistory,
     defineSetUp,
     defineCline,
+    defineMcp,
     defineServer,
   ]) {
     define(program)
@@ -240,6 +241,20 @@ function defineCline(program: Command): void {
   command(auth, 'status', 'say how this project authenticates', 'auth status')
     .option(...JSON_FLAG)
     .action(lazy(handlers, 'status'))
+}
+
+function defineMcp(program: Command): void {
+  const handlers = () => import('./commands/mcp.js')
+  const mcp = command(program, 'mcp', 'list MCP servers, and sign in to them', 'mcp login tracker')
+  command(mcp, 'list', "list the project's servers", 'mcp list --json')
+    .option(...JSON_FLAG)
+    .action(lazy(handlers, 'list'))
+  command(mcp, 'login <server>', 'sign in to a server, in a browser', 'mcp login tracker')
+    .option('--no-open', 'only print the address')
+    .action(lazy(handlers, 'login'))
+  command(mcp, 'logout <server>', "delete a server's stored tokens", 'mcp logout tracker').action(
+    lazy(handlers, 'logout'),
+  )
 }
 
 function defineServer(program: Command): void {
