@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { clineBinary } from '../test/support/cline-cache.js'
+import { PINNED_VERSION } from '../src/cline/binary/versions.js'
+import { HEAP_OPTION } from '../src/cline/launch/launch.js'
+import { CLINE_VERSION, clineBinary } from '../test/support/cline-cache.js'
 import { KEY } from '../test/support/sandbox.js'
 import type { Box } from './box.js'
 import { command } from './harness.js'
@@ -13,7 +15,7 @@ const PROGRAM = join(FOLDER, 'node_modules', '.bin', 'acpx')
 export type Acpx = ReturnType<typeof acpxIn>
 type Endpoint = { provider?: string; model?: string; baseUrl?: string }
 
-/** For a Cline that another client starts. It gets each setting that makes ours fast: no hub daemon, no telemetry. */
+/** For a Cline that another client starts. It gets each setting that makes ours fast: no hub daemon, no telemetry, our heap option. */
 export function bareClineEnv(box: Box, endpoint: Endpoint = {}): Record<string, string | undefined> {
   const home = join(box.root, 'acpx')
   mkdirSync(home, { recursive: true })
@@ -37,6 +39,7 @@ export function bareClineEnv(box: Box, endpoint: Endpoint = {}): Record<string, 
     CLINE_SESSION_BACKEND_MODE: 'local',
     CLINE_NO_AUTO_UPDATE: '1',
     E2E_TEST: 'true',
+    ...(CLINE_VERSION === PINNED_VERSION && HEAP_OPTION),
   }
 }
 

@@ -1,5 +1,5 @@
 // What hosting costs beside acpx, Cline's own share aside: processor time and memory. It reads /proc, so needs Linux.
-import { readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Acpx, acpxIn, queueOwner } from './acpx.js'
 import { ANSWER, type Box, oneworks, spareReady, WITH_SPARE, withBox } from './box.js'
@@ -12,8 +12,7 @@ const MS_PER_TICK = 10
 export default async function (bench: Bench): Promise<void> {
   if (process.platform !== 'linux') return console.error('  skipped: these rows need Linux')
   await withBox({}, (box) => longReply(bench, box, acpxIn(box)))
-  await withBox({ config: { sessions: { maxLive: LIVE_SESSIONS } } }, (box) => liveSessions(bench, box, acpxIn(box)))
-  await withBox(WITH_SPARE, (box) => spare(bench, box))
+  await withBox(WITH_SPARE, (box) => liveSessions(bench, box, acpxIn(box)))
 }
 
 async function longReply(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
@@ -58,36 +57,48 @@ async function longReply(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
 
 async function liveSessions(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
   const names = Array.from({ length: LIVE_SESSIONS }, (_, index) => `live-${index}`)
-  for (const name of names) await oneworks(box, ['-p', '--yolo', '--name', name, 'Say hello'], ANSWER)
+  for (const name of names) {
+    const { id: session } = await box.api.openSession({ cwd: box.project, name })
+    for await (const _ of box.api.runTurn({ session, text: 'Say hello' }));
+  }
+  await spareReady(box)
   const live = (await box.api.listSessions({})).filter((session) => session.pid !== null)
   if (live.length !== LIVE_SESSIONS) throw new Error(`Only ${live.length} sessions were live.`)
-  const ours = residentMb(await serverPid(box))
+  const server = await serverPid(box)
+  const clines = live.reduce((total, { pid }) => total + residentMb(pid), 0)
+  const [host, all] = [residentMb(server), withChildrenMb(server)]
   await oneworks(box, ['server', 'stop'])
 
-  let theirs = 0
+  const theirs = { host: 0, all: 0 }
   for (const name of names) {
     await acpx(['sessions', 'new', '--name', name])
     await acpx(['prompt', '-s', name, 'Say hello'], ANSWER)
   }
-  for (const name of names) theirs += residentMb(await queueOwner(acpx, '-s', name))
+  for (const name of names) {
+    const owner = await queueOwner(acpx, '-s', name)
+    theirs.host += residentMb(owner)
+    theirs.all += withChildrenMb(owner)
+  }
   for (const name of names) await acpx(['sessions', 'close', name])
-  bench.record({
-    name: `Host memory with ${LIVE_SESSIONS} live sessions`,
+  const row = (name: string, value: number, baseline: number) => ({
+    name: `${name}, ${LIVE_SESSIONS} live sessions`,
     unit: 'MB',
-    value: ours,
-    baseline: { name: 'acpx queue owners', value: theirs },
-    target: { timesBetter: 4 },
+    value,
+    baseline: { name: 'acpx', value: baseline },
   })
+  bench.record({
+    ...row("Memory with the spare, the sessions' own Cline aside", all - clines, theirs.host),
+    target: { timesBetter: 2 },
+  })
+  bench.record(row('Memory of the host alone', host, theirs.host))
+  bench.record(row('Memory of all processes', all, theirs.all))
 }
 
-async function spare(bench: Bench, box: Box): Promise<void> {
-  await oneworks(box, ['-p', '--yolo', '--name', 'first', 'Say hello'], ANSWER)
-  await spareReady(box)
-  await oneworks(box, ['stop', 'first'])
-  const server = await serverPid(box)
-  const children = readFileSync(`/proc/${server}/task/${server}/children`, 'utf8').trim().split(' ').map(Number)
-  const value = children.reduce((total, pid) => total + residentMb(pid), 0)
-  bench.record({ name: 'Memory of the spare Cline process', unit: 'MB', value })
+function withChildrenMb(pid: number | null | undefined): number {
+  const children = readdirSync(`/proc/${pid}/task`).flatMap(
+    (task) => readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
+  )
+  return children.reduce((total, child) => total + withChildrenMb(Number(child)), residentMb(pid))
 }
 
 async function serverPid(box: Box): Promise<number | null> {

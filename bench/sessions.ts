@@ -1,18 +1,23 @@
-// How long a user waits: whole commands beside acpx, with the same Cline, scripted model and Node.
+// How long a user waits: whole commands beside acpx, with the same Cline, scripted model and Node, in a git clone.
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { layoutOf } from '../src/platform/paths.js'
 import { Store } from '../src/store/store.js'
+import { BIN } from '../test/support/cline-cache.js'
 import { type Acpx, acpxIn, queueOwner } from './acpx.js'
 import { ANSWER, type Box, oneworks, spareReady, WITH_SPARE, withBox } from './box.js'
-import { type Bench, type CommandResult, command, median } from './harness.js'
+import { fileName, makeClone } from './clone.js'
+import { type Bench, type CommandResult, command, median, type Target, timed } from './harness.js'
 
 const QUIET = ['--format', 'quiet']
 const ask = (box: Box, ...flags: string[]) => oneworks(box, ['-p', '--yolo', ...flags, 'Say hello'], ANSWER)
 
 export default async function (bench: Bench): Promise<void> {
-  for (const rows of [newSession, followUp, resume, list]) {
-    await withBox(WITH_SPARE, (box) => rows(bench, box, acpxIn(box)))
+  for (const rows of [newSession, followUp, resume, work, list, largeRepository]) {
+    await withBox(WITH_SPARE, (box) => {
+      makeClone(box, rows === largeRepository ? 100_000 : undefined)
+      return rows(bench, box, acpxIn(box))
+    })
   }
 }
 
@@ -25,6 +30,14 @@ async function newSession(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
       await oneworks(box, ['server', 'stop'])
       return ms
     },
+    ci: async () =>
+      (
+        await command([process.execPath, BIN, '-p', '--yolo', 'Say hello'], {
+          cwd: box.project,
+          env: { ...box.env, CI: 'true' },
+          expect: ANSWER,
+        })
+      ).ms,
     async persistent() {
       const created = await acpx(['sessions', 'new'])
       const answered = await acpx([...QUIET, 'prompt', 'Say hello'], ANSWER)
@@ -38,12 +51,35 @@ async function newSession(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
     name: 'New session to answer, spare ready',
     ours: async () => (await settled(box, ask(box))).ms,
     baseline: { name: 'acpx exec', sample: exec },
-    target: { timesBetter: 8 },
+    target: { timesBetter: 15 },
+  })
+  const sixTimes = (run: () => Promise<unknown>) =>
+    timed(async () => {
+      for (let count = 0; count < 6; count++) await run()
+    })
+  await bench.compare({
+    name: 'Six new sessions in a row, with no pause, from one spare',
+    async ours() {
+      await oneworks(box, ['server', 'stop'])
+      await box.api.warmUp({ cwd: box.project })
+      await spareReady(box)
+      const ms = await sixTimes(() => ask(box))
+      await spareReady(box)
+      return ms
+    },
+    baseline: { name: 'acpx exec', sample: () => sixTimes(exec) },
+    target: { timesBetter: 4 },
+    rounds: 3,
   })
   const row = { name: 'New session to answer, nothing running', value: cold.ours }
-  bench.record({ ...row, baseline: { name: 'acpx exec', value: cold.exec }, target: { timesBetter: 1.3 } })
+  bench.record({ ...row, baseline: { name: 'acpx exec', value: cold.exec }, target: { timesBetter: 1.4 } })
   const persistent = { name: 'acpx sessions new + prompt', value: cold.persistent }
   bench.record({ ...row, baseline: persistent, target: { timesBetter: 3 } })
+  bench.record({
+    name: 'New session to answer, CI=true',
+    value: cold.ci,
+    baseline: { name: 'acpx exec', value: cold.exec },
+  })
 }
 
 async function followUp(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
@@ -61,7 +97,7 @@ async function followUp(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
     name: 'Follow-up, to exit',
     ours: async () => noting(firstText.ours, await ask(box, '--resume')),
     baseline: { name: 'acpx prompt', sample: async () => noting(firstText.acpx, await prompt()) },
-    target: { timesBetter: 10 },
+    target: { timesBetter: 15 },
   })
   bench.record({
     name: 'Follow-up, to first text',
@@ -92,12 +128,82 @@ async function resume(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
   await acpx(['sessions', 'new'])
   await theirs()
   await ours('--name')
-  await bench.compare({
-    name: 'Resume a closed session, spare ready',
-    ours: () => remembering(ours('--resume')),
-    baseline: { name: 'acpx prompt', sample: () => remembering(theirs()) },
-    target: { timesBetter: 10 },
+  const found = await bench.medians({
+    warm: () => remembering(ours('--resume')),
+    theirs: () => remembering(theirs()),
+    async cold() {
+      await oneworks(box, ['server', 'stop'])
+      return remembering(ours('--resume'))
+    },
   })
+  const baseline = { name: 'acpx prompt, which has to start Cline', value: found.theirs }
+  bench.record({
+    name: 'Resume a closed session, spare ready',
+    value: found.warm,
+    baseline,
+    target: { timesBetter: 20 },
+  })
+  bench.record({ name: 'Resume a closed session, nothing running', value: found.cold, baseline })
+}
+
+const TURNS = {
+  'ten commands and ten edits': (box: Box, run: number) =>
+    Array.from({ length: 10 }, (_, index) => [
+      { name: 'run_commands', input: { commands: [`cat ${fileName(index)}`] } },
+      { name: 'editor', input: { path: join(box.project, fileName(index)), insert_line: 1, new_text: `// ${run}` } },
+    ]).flat(),
+  'a search': () => [{ name: 'search_codebase', input: { queries: ['value150 ='] } }],
+}
+
+/** A new session whose one turn makes these calls, one a reply. Ours has a spare ready. */
+async function compareTurn(
+  bench: Bench,
+  box: Box,
+  acpx: Acpx,
+  kind: keyof typeof TURNS,
+  where: string,
+  target?: Target,
+): Promise<void> {
+  let runs = 0
+  const playing = (run: () => Promise<CommandResult>) => async () => {
+    const calls = TURNS[kind](box, ++runs)
+    box.model.script = ({ step }) => (calls[step] ? { tools: [calls[step]] } : { text: ANSWER })
+    const { ms } = await run()
+    const results = box.model.requests.splice(0).at(-1)?.toolResults ?? []
+    const ran = results.filter(
+      (result) => /file-\d+|export/.test(result) && !/"success":false|isError|rejected/.test(result),
+    )
+    if (ran.length !== calls.length)
+      throw new Error(`Only ${ran.length} of ${calls.length} calls ran: ${results.at(-1)}`)
+    return ms
+  }
+  const ours = playing(() => settled(box, ask(box)))
+  await ours()
+  const baseline = { name: 'acpx exec', sample: playing(() => acpx([...QUIET, 'exec', 'Say hello'], ANSWER)) }
+  await bench.compare({
+    name: `A turn of ${kind}${where}, spare ready`,
+    ours,
+    baseline,
+    target,
+    rounds: where ? 3 : undefined,
+  })
+}
+
+async function work(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
+  await compareTurn(bench, box, acpx, 'ten commands and ten edits', '', { timesBetter: 3 })
+  await compareTurn(bench, box, acpx, 'a search', '')
+}
+
+async function largeRepository(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
+  await settled(box, ask(box))
+  await bench.compare({
+    name: 'New session to answer, 100,000 files, spare ready',
+    ours: async () => (await settled(box, ask(box))).ms,
+    baseline: { name: 'acpx exec', sample: async () => (await acpx([...QUIET, 'exec', 'Say hello'], ANSWER)).ms },
+    rounds: 3,
+  })
+  for (const kind of ['ten commands and ten edits', 'a search'] as const)
+    await compareTurn(bench, box, acpx, kind, ', 100,000 files')
 }
 
 async function list(bench: Bench, box: Box, acpx: Acpx): Promise<void> {

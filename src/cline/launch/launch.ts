@@ -41,6 +41,8 @@ export type Tools = {
   providerSearch: boolean
 }
 
+/** Fewer garbage collections while Cline loads. Its runtime exits on an option that it does not know. */
+export const HEAP_OPTION = { BUN_JSC_largeHeapSize: String(64 << 20) }
 const HOST_SERVER = 'oneworks'
 export const REPLACED_TOOLS = ['run_commands', 'editor', 'apply_patch', 'ask_question', ...SUBAGENT_TOOLS]
 /** Cline loads rules from below these. */
@@ -144,8 +146,7 @@ export class Launch {
       CLINE_MESSAGE_BUILDER_MAX_TOOL_RESULT_CHARS: '24000',
       ...(model ? { CLINE_MODEL: model } : {}),
       ...(telemetry === 'off' ? { CLINE_TELEMETRY_DISABLED: '1', E2E_TEST: 'true' } : {}),
-      // Fewer garbage collections while Cline loads. Its runtime exits on an option that it does not know.
-      ...(isPinned(binary) ? { BUN_JSC_largeHeapSize: String(64 << 20) } : {}),
+      ...(isPinned(binary) ? HEAP_OPTION : {}),
       // A warm-up turn runs below this folder, and must not find a repository, and its hooks, above it.
       GIT_CEILING_DIRECTORIES: this.folder,
       // Bash reads BASH_ENV only when it does not take itself for a first, remote shell.
