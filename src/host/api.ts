@@ -5,7 +5,7 @@ import type { Session } from '../protocol/values.js'
 import { cancelled } from '../sessions/endings.js'
 import { requestClosed } from '../sessions/requests.js'
 import { changeOperations } from './changes.js'
-import { type Context, describeSession, resolveSession } from './context.js'
+import { type Context, describeSession, requireOwnAuthority, resolveSession } from './context.js'
 import { jobOperations } from './jobs.js'
 import { readEvents } from './log-page.js'
 import { openSession } from './open-session.js'
@@ -83,6 +83,7 @@ function listSessions(context: Context, { cwd, running, scripted, limit }: Input
 function updateSession(context: Context, input: Input<'updateSession'>): Session {
   const { id, name, options } = resolveSession(context, input)
   const { model, permissionMode, effort } = input
+  if (permissionMode) requireOwnAuthority(context, id)
   const change = {
     ...(model && { model }),
     ...(permissionMode && { permissionMode }),

@@ -29,6 +29,8 @@ async function rewind(context: Context, input: Input<'rewind'>): Promise<Output<
   const { what, force } = input
   const { store } = context
   const session = idleSession(context, input)
+  if (what !== 'files' && context.sessions.openTurns(session.id).length)
+    throw new OneworksError('session_busy', 'The session has queued prompts.', 'Run or withdraw them first.')
   const turn = store.log.turn(session.id, input.turnId)
   const [start] = turn ? store.log.read(session.id, turn.seq - 1) : []
   if (start?.type !== 'turn.started')

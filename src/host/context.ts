@@ -45,6 +45,16 @@ export function requireNoTurn({ sessions }: Context, sessionId: string): void {
     )
 }
 
+/** While a sub-agent works for its parent, it is steered and its mode is switched there. */
+export function requireOwnAuthority({ sessions }: Context, sessionId: string): void {
+  if (sessions.find(sessionId)?.turn?.parent)
+    throw new OneworksError(
+      'session_busy',
+      'This sub-agent is working for another session.',
+      'Write to that session instead.',
+    )
+}
+
 /** Parents before their sub-agents. */
 export function withDescendants({ store }: Context, session: SessionRecord): SessionRecord[] {
   const family = new Map([[session.id, session]])

@@ -1,10 +1,10 @@
-import { setMaxListeners } from 'node:events'
 import { chmodSync, readdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { setImmediate as nextTask } from 'node:timers/promises'
 import { Slots, Spares } from '../cline/index.js'
 import { loadSettings } from '../config/load.js'
 import { History } from '../history/history.js'
+import { sharedAbort } from '../platform/abort.js'
 import { ifExists, isFolder, makePrivateFolder, remove } from '../platform/files.js'
 import { tryLock } from '../platform/lock.js'
 import { appendLog } from '../platform/log-file.js'
@@ -85,8 +85,7 @@ function assemble(layout: Layout, store: Store, unlock: () => void): Host {
   const services: Services = { layout, store, secrets, reaper, setUp, slots: new Slots(), spares, logFault }
   const sessions = new Sessions(services)
   const history = new History(store, layout)
-  const [closing, closed] = [new AbortController(), new AbortController()]
-  setMaxListeners(0, closed.signal)
+  const [closing, closed] = [new AbortController(), sharedAbort()]
   try {
     for (const turn of store.log.openTurns()) if (turn.status === 'running') endAbandonedTurn(services, turn)
     endAbandonedJobs(services)

@@ -5,10 +5,12 @@ import type { HostApi, Input } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { StoredEvent } from '../protocol/events.js'
 import { formatBytes, LIMITS } from '../protocol/limits.js'
+import { memoryOf } from '../sessions/belongings.js'
 import { cancelled } from '../sessions/endings.js'
 import { type Submission, storedPrompt } from '../sessions/submission.js'
+import type { TurnRecord } from '../store/event-log.js'
 import type { SessionRecord } from '../store/session-index.js'
-import { type Context, checkedSetup, requireNoTurn, resolveSession } from './context.js'
+import { type Context, checkedSetup, requireNoTurn, requireOwnAuthority, resolveSession } from './context.js'
 import { adoptImport } from './continuation.js'
 import { followLog } from './streams.js'
 
@@ -29,10 +31,18 @@ export function promptOperations(context: Context): Pick<HostApi, Operation> {
     retryTurn: async (input) => {
       const { id } = resolveSession(context, input)
       requireNoTurn(context, id)
-      const last = store.log.turns(id).findLast(({ status }) => status !== 'queued' && status !== 'joined')
+      const startOf = (turn: TurnRecord): StoredEvent | undefined => store.log.read(id, turn.seq - 1).next().value
+      const last = store.log.turns(id).findLast((turn) => startOf(turn)?.type === 'turn.started')
       if (!last || last.status === 'completed')
         throw new OneworksError('nothing_to_retry', 'The last turn did not fail.')
       const { text, attachments, action, typed } = storedPrompt(store, last)
+      // Cline keeps a prompt that got no answer, and the model would read it twice.
+      const [memory, sentAt] = [memoryOf(context, id), Date.parse(startOf(last)?.at ?? '')]
+      if (memory.unansweredSince(sentAt)) {
+        await context.sessions.find(id)?.closeCline()
+        requireNoTurn(context, id)
+        memory.takeBackUnanswered(sentAt)
+      }
       return send({ ...input, session: id, text, attachments, typed }, action)
     },
     approvePlan: async ({ permissionMode, ...target }) => {
@@ -62,6 +72,7 @@ async function submit(
   const { text, turnId = randomUUID(), unattended, timeoutSeconds, typed, questions, steer } = input
   const session = resolveSession(context, input)
   const sessionId = session.id
+  requireOwnAuthority(context, sessionId)
   const attachments = checkUploads(input.attachments ?? [])
   checkText(text, attachments.length)
   if (store.log.turn(sessionId, turnId)) return { sessionId, turnId }
@@ -91,6 +102,8 @@ async function submit(
     questions,
     steer,
   }
+  // It is about to be part of the running turn, which has one mode.
+  if (steer && input.permissionMode) sessions.find(sessionId)?.turn?.authority.switchMode(input.permissionMode)
   whileRecorded(context, sessionId, () => sessions.get(sessionId).submit(submission))
   return { sessionId, turnId }
 }

@@ -1,3 +1,12 @@
+import { setMaxListeners } from 'node:events'
+
+/** For a signal that any number of waits listen to at once. */
+export function sharedAbort(): AbortController {
+  const controller = new AbortController()
+  setMaxListeners(0, controller.signal)
+  return controller
+}
+
 /** Waits for `work`, but rejects with the signal's reason as soon as it aborts. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {

@@ -23,6 +23,8 @@ export class Authority {
   unapproved: Problem | null = null
   /** Each is told when the mode or the rules have changed. */
   readonly watchers = new Set<() => void>()
+  /** Counts those changes. */
+  revision = 0
   #mode: PermissionMode
   #grounds: { setup: Setup; resources: Resources } | undefined
   /** Those that were remembered for the project, by any of its sessions, since the config was read. */
@@ -126,6 +128,7 @@ export class Authority {
   }
 
   #changed(): void {
+    this.revision += 1
     this.requests.reconsider(this.services.logFault)
     for (const watcher of this.watchers) watcher()
   }

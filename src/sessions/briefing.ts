@@ -27,16 +27,27 @@ export type Message = {
 
 export type Briefing = { services: Services; setup: Setup; turn: Turn; memory: Memory; roomForLost: number }
 
-/** Writes a message out as the model reads it. Only what a person typed can name a workflow, or make Cline read a file. */
-export function compose({ prompts, notes, lost = [] }: Message, briefing: Briefing): string {
+/**
+ * Writes a message out as the model reads it. Only what a person typed can name a workflow, or make Cline read a file.
+ * Call `delivered` once Cline has stored it: until then, the next message tells the same news.
+ */
+export function compose(
+  { prompts, notes, lost = [] }: Message,
+  briefing: Briefing,
+): { text: string; delivered(): void } {
   const { setup, turn } = briefing
+  const { sessions } = briefing.services.store
+  const { notes: stored = [], planning: wasPlanning } = sessions.get(turn.session.id).facts
+  const planning = turn.authority.mode === 'plan'
+  const leftPlanning = !planning && (wasPlanning ?? briefing.memory.lastOf([PLANNING, PLANNING_OVER]) === PLANNING)
   const record = (event: SessionEvent): boolean => turn.record(event)
   const policy = turn.authority.policy()
   const words = prompts.map(
     ({ text, typed, attachments }) =>
       withTextFiles(typed === 0 ? text : setup.expandCommand(text), attachments) || 'See the attached image.',
   )
-  const fromHost = [...takeNotes(briefing), ...notes, ...modeNote(briefing)]
+  // The mode is told in prompts, and never in the system prompt, which has to stay as it is to stay cached.
+  const fromHost = [...stored, ...notes, ...(planning ? [PLANNING] : leftPlanning ? [PLANNING_OVER] : [])]
   const parts = [
     ...(lost.length ? [retell(lost, briefing.roomForLost)] : []),
     ...words,
@@ -61,22 +72,10 @@ export function compose({ prompts, notes, lost = [] }: Message, briefing: Briefi
         `Not sent with the prompt, because reading it is denied or needs approval: ${withheld.join(', ')}.`,
       ),
     )
-  return prompt
-}
-
-function takeNotes({ services: { store }, turn }: Briefing): string[] {
-  const sessionId = turn.session.id
-  const { notes = [] } = store.sessions.get(sessionId).facts
-  if (notes.length) store.sessions.addFacts(sessionId, { notes: undefined })
-  return notes
-}
-
-/** The mode is told in prompts, and never in the system prompt, which has to stay as it is to stay cached. */
-function modeNote({ services: { store }, turn, memory }: Briefing): string[] {
-  const sessionId = turn.session.id
-  const planning = turn.authority.mode === 'plan'
-  const known = store.sessions.get(sessionId).facts.planning
-  const before = known ?? memory.lastOf([PLANNING, PLANNING_OVER]) === PLANNING
-  if (known !== planning) store.sessions.addFacts(sessionId, { planning })
-  return planning ? [PLANNING] : before ? [PLANNING_OVER] : []
+  const delivered = (): void => {
+    if (stored.length === 0 && wasPlanning === planning) return
+    const later = sessions.get(turn.session.id).facts.notes?.filter((note) => !stored.includes(note))
+    sessions.addFacts(turn.session.id, { planning, notes: later?.length ? later : undefined })
+  }
+  return { text: prompt, delivered }
 }

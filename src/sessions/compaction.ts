@@ -126,7 +126,8 @@ export class Compaction {
       : Math.max(meter.targetBytes - comingBytes, meter.targetBytes / 2)
     const summarise = (entries: string[], bytes: number): Promise<string> =>
       this.#summarise(entries.join('\n'), Math.min(bytes, MOST_BYTES.summary), focus)
-    const shorter = await shorten(memory.messages(), { targetBytes, always, summarise })
+    // A prompt brings along what was lost. A compaction by itself has none.
+    const shorter = await shorten(always ? memory.whole() : memory.messages(), { targetBytes, always, summarise })
     if (!shorter) return false
     await turn.session.closeCline()
     turn.signal.throwIfAborted()

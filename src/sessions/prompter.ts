@@ -56,7 +56,7 @@ export class Prompter {
       memory: this.#memory,
       ask: (text) => this.#askAside(text),
     })
-    turn.authority.watchers.add(this.#recheck)
+    turn.authority.watchers.add(this.recheck)
     this.#timers = [connector.keepSpare(SPARE_AFTER_MS.turnBegan)]
   }
 
@@ -84,16 +84,21 @@ export class Prompter {
     const briefing = { services, setup, turn, memory: this.#memory, roomForLost: compaction.meter.targetBytes }
     if (this.canPause && message.lost)
       this.#timers.push(setTimeout(() => this.tools.prepareSandbox().catch(services.logFault), SANDBOX_AFTER_MS))
-    let text = compose(message, briefing)
+    let { text, delivered } = compose(message, briefing)
     if (this.canPause && (await compaction.makeRoomFor(text))) connection = await connector.connect()
     for (; ; connection = await connector.connect()) {
       const sentAt = Date.now()
       try {
-        return await this.#prompt(connection, text, files)
+        const end = await this.#prompt(connection, text, files)
+        delivered()
+        return end
       } catch (error) {
         if (!overflowOf(error) || !this.canPause || turn.signal.aborted) throw error
         const answered = await compaction.recover(error, text, sentAt)
-        if (answered) [text, files] = [compose({ prompts: [], notes: [CARRY_ON] }, briefing), []]
+        if (!answered) continue
+        delivered()
+        files = []
+        ;({ text, delivered } = compose({ prompts: [], notes: [CARRY_ON] }, briefing))
       }
     }
   }
@@ -105,7 +110,7 @@ export class Prompter {
   async finish({ status, error }: Ending): Promise<void> {
     const { session, submission, authority } = this.turn
     const { sessions } = this.services.store
-    authority.watchers.delete(this.#recheck)
+    authority.watchers.delete(this.recheck)
     for (const timer of this.#timers) clearTimeout(timer)
     if (session.cline?.connection) this.connector.keepSpare(SPARE_AFTER_MS.turnEnded)
     // A model that has worked stays the session's, whatever the config says later.
@@ -157,7 +162,7 @@ export class Prompter {
           return tools.announce(call)
         },
         approve: (call) => tools.approve(call),
-        perform: (call, target) => tools.perform(call, target).finally(this.#recheck),
+        perform: (call, target) => tools.perform(call, target).finally(this.recheck),
         callMcp: (target) => tools.callMcp(target),
         onAbandoned: (call) => tools.onAbandoned(call),
         onRoundOver: () => {
@@ -224,8 +229,8 @@ export class Prompter {
     }
   }
 
-  /** Cline's own calls are allowed a moment before they run. A new mode, or a command in between, may forbid one. */
-  readonly #recheck = async (): Promise<void> => {
+  /** Cline's own calls are allowed a moment before they run. A new mode or message, or a command in between, may forbid one. */
+  readonly recheck = async (): Promise<void> => {
     const { turn } = this
     const connection = turn.session.cline?.connection
     const waiting = connection?.waitingCalls ?? []

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util'
 import type { Secrets } from '../platform/secrets.js'
 import type { EventOf, SessionEvent } from '../protocol/events.js'
 import { Transcript } from '../protocol/transcript.js'
@@ -64,9 +65,18 @@ export class Recorder {
     if (safe) this.#append([{ type: this.#pending.type, text: safe }])
   }
 
+  /** `grep --color` can put a colour code in the middle of a secret. Such output loses its colours, so that it is found. */
+  #uncoloured(event: SessionEvent): SessionEvent {
+    if (event.type !== 'tool.output' && event.type !== 'tool.ended') return event
+    const text = event.type === 'tool.output' ? event.text : event.output
+    const plain = text.includes('\x1b') ? stripVTControlCharacters(text) : ''
+    if (this.secrets.redact(plain) === plain) return event
+    return event.type === 'tool.output' ? { ...event, text: plain } : { ...event, output: plain }
+  }
+
   #append(unredacted: SessionEvent[]): boolean {
     if (unredacted.length === 0) return true
-    const events = this.secrets.redact(unredacted)
+    const events = this.secrets.redact(unredacted.map((event) => this.#uncoloured(event)))
     try {
       this.log.append(this.sessionId, events)
     } catch (error) {

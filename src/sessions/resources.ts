@@ -63,7 +63,7 @@ export class Resources {
       onJob: (job, command) => {
         record({ type: 'job', job })
         if (job.status !== 'running')
-          noteForModel(store, sessionId, [describeJob(job), ...explain(command, '', [])].join(' '))
+          noteForModel(store, sessionId, secrets.redact([describeJob(job), ...explain(command, '', [])].join(' ')))
       },
     })
     this.mcp = new McpConnections(record)

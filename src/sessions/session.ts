@@ -81,7 +81,8 @@ export class Session {
   }
 
   cancel(ending: Ending, turnId?: string, byPerson?: boolean): void {
-    this.#dispatch({ type: 'cancel', turnId, ending, byPerson })
+    const joined = byPerson && this.turn?.joined.includes(turnId ?? '')
+    this.#dispatch({ type: 'cancel', turnId: joined ? undefined : turnId, ending, byPerson })
   }
 
   /** Resolves once the session's processes are gone. */
@@ -122,12 +123,23 @@ export class Session {
       const moved = state.phase !== this.#state.phase
       this.#state = state
       if (moved) this.#leaveIdle?.()
-      for (const effect of effects) this.#perform(effect)
+      for (const effect of effects) this.#attempt(effect)
       if (moved && state.phase === 'idle') this.#rest()
       if (next.type === 'closed') for (const resolve of this.#whenDormant.splice(0)) resolve()
       this.#inputs.shift()
     }
     this.onChange()
+  }
+
+  /** A fault in one effect must not leave the machine stuck, with a session that nothing can stop. */
+  #attempt(effect: Effect): void {
+    try {
+      this.#perform(effect)
+    } catch (error) {
+      this.#onLogFault(error)
+      if (effect.type === 'begin') this.#dispatch({ type: 'finished', ending: endingFor(error) })
+      if (effect.type === 'end') this.turn = undefined
+    }
   }
 
   #perform(effect: Effect): void {

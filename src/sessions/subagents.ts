@@ -25,9 +25,11 @@ export class Subagents {
     private readonly turn: Turn,
   ) {}
 
-  async run(callId: string, agent: Delegation): Promise<{ completed: boolean; text: string }> {
+  async run(callId: string, wanted: Delegation): Promise<{ completed: boolean; text: string }> {
     const { turn } = this
     const { session } = turn
+    const allowed = turn.parent?.agent.tools
+    const agent = { ...wanted, tools: wanted.tools?.filter((tool) => allowed?.includes(tool) ?? true) ?? allowed }
     const { callerEnv } = turn.submission
     const options = { ...turn.submission.options, permissionMode: turn.authority.mode }
     const headcount = turn.root.subagents.#headcount

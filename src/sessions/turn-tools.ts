@@ -1,6 +1,7 @@
 import { describeCall, describeResult, type McpTarget, type PromptListener, type ToolReply } from '../cline/index.js'
 import { commandEnvironment } from '../exec/toolchains.js'
 import { decide } from '../permissions/index.js'
+import type { Secrets } from '../platform/secrets.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { SessionEvent, ToolCall } from '../protocol/events.js'
 import { Approvals, type Verdict } from '../tools/approvals.js'
@@ -16,6 +17,7 @@ export type ToolsOptions = Pick<ToolContext, 'signal' | 'impatient' | 'delegate'
   resources: Resources
   authority: Authority
   turnNumber: number
+  secrets: Secrets
   /** Set in a sub-agent. */
   agent: Omit<Delegation, 'task'> | undefined
   record(event: SessionEvent): boolean
@@ -49,7 +51,7 @@ export class TurnTools implements Pick<PromptListener, 'announce' | 'approve' | 
     this.#approvals = new Approvals({
       record,
       halted: ({ name }) => {
-        if (agent?.tools && !agent.tools.includes(name) && name !== 'jobs')
+        if (agent?.tools && !agent.tools.includes(name.toLowerCase()) && name !== 'jobs')
           return `${agent.name} may use only ${agent.tools.join(', ')}.`
         // Cline reads a skill as it is asked for, and a command may have put a link in its place.
         if (name === 'skills' && JSON.stringify(setup.selectAssets().skills) !== JSON.stringify(setup.assets.skills))
@@ -57,6 +59,7 @@ export class TurnTools implements Pick<PromptListener, 'announce' | 'approve' | 
         return halted()
       },
       policy: () => authority.policy(),
+      revision: () => authority.revision,
       preToolUse: async ({ callId, name, input }) => {
         return resources.hook('PreToolUse', { toolCallId: callId, toolName: name, toolInput: input }, signal)
       },
@@ -185,7 +188,11 @@ export class TurnTools implements Pick<PromptListener, 'announce' | 'approve' | 
     const { status, output, reply } = await performing
     if (mcpReply && !reply) return mcpReply
     const text = reply ?? (output || (status === 'interrupted' ? 'It was interrupted.' : 'Done.'))
-    return { content: [{ type: 'text', text }], ...(status !== 'completed' && { isError: true }) }
+    // Taking colour codes out can join the halves of a secret.
+    return {
+      content: [{ type: 'text', text: this.options.secrets.redact(text) }],
+      ...(status !== 'completed' && { isError: true }),
+    }
   }
 
   /** A person's own command needs nobody's approval, and has their own rights. */

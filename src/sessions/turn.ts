@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { describeCall } from '../cline/index.js'
-import { abortable } from '../platform/abort.js'
+import { abortable, sharedAbort } from '../platform/abort.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { SessionEvent } from '../protocol/events.js'
 import { notice } from '../protocol/notice.js'
@@ -37,11 +37,11 @@ export class Turn {
   readonly authority: Authority
   readonly limits: TurnLimits
   readonly subagents: Subagents
-  readonly #over = new AbortController()
+  readonly #over = sharedAbort()
   /** Aborts when a steering prompt arrives, and is replaced once that has been taken in. */
-  #steered = new AbortController()
+  #steered = sharedAbort()
   /** The steering prompts that were taken in. They end with this turn. */
-  readonly #joined: string[] = []
+  readonly joined: string[] = []
   #prompter: Prompter | undefined
   #tools: TurnTools | undefined
   #stage: SessionStatus = 'starting'
@@ -80,7 +80,7 @@ export class Turn {
       (): Ending => ({ status: 'completed', error: this.parent ? null : this.authority.unapproved }),
       endingFor,
     )
-    this.#over.abort()
+    this.#stopWork(false)
     await this.#prompter?.finish(ending).catch(services.logFault)
     await this.#tools?.idle
     if (!this.parent) await this.#reportChanges(endedJobs).catch(services.logFault)
@@ -152,7 +152,8 @@ export class Turn {
     if (!this.#prompter?.canPause) return
     this.#steered.abort()
     this.subagents.stop('The user sent a new message.')
-    if (!this.parent) this.authority.requests.closeAll('sign-in')
+    this.authority.requests.closeAll('sign-in')
+    void this.#prompter.recheck()
   }
 
   record(event: SessionEvent): boolean {
@@ -176,8 +177,7 @@ export class Turn {
 
   interrupt(force: boolean): void {
     this.#prompter?.interrupt(force)
-    this.#over.abort()
-    this.subagents.stop('The turn that started it was ended.', force)
+    this.#stopWork(force)
   }
 
   end(ending: Ending): void {
@@ -187,7 +187,7 @@ export class Turn {
     this.limits.clear()
     this.#ended = true
     const transcript = recorder.flush()
-    const closing = closingEvents(transcript, { turnId, action, joined: this.#joined }, ending, usage)
+    const closing = closingEvents(transcript, { turnId, action, joined: this.joined }, ending, usage)
     if (transcript.runningTurnId !== null) recorder.recordAll(closing)
     this.parent?.onEnd({
       ending,
@@ -196,8 +196,14 @@ export class Turn {
     })
   }
 
+  #stopWork(force: boolean): void {
+    this.#over.abort()
+    this.subagents.stop('The turn that started it was ended.', force)
+  }
+
   #takeUpTools(setup: Setup, resources: Resources): TurnTools {
     this.#tools = new TurnTools({
+      secrets: this.services.secrets,
       ...{ setup, resources, authority: this.authority, signal: this.signal },
       turnNumber: this.root.number,
       agent: this.parent?.agent,
@@ -205,7 +211,7 @@ export class Turn {
       halted: () =>
         this.signal.aborted ? 'The turn ended before it began.' : this.session.steering.length ? STEERED : undefined,
       impatient: () => {
-        if (this.#steered.signal.aborted && this.session.steering.length === 0) this.#steered = new AbortController()
+        if (this.#steered.signal.aborted && this.session.steering.length === 0) this.#steered = sharedAbort()
         return this.#steered.signal
       },
       delegate: (callId, delegation) => this.subagents.run(callId, delegation),
@@ -232,7 +238,7 @@ export class Turn {
         continue
       }
       this.session.join(turnId)
-      this.#joined.push(turnId)
+      this.joined.push(turnId)
       this.record({ type: 'turn.joined', ...promptFields(prompt, this.services.secrets) })
       taken.push(prompt)
     }
@@ -261,7 +267,11 @@ export class Turn {
     const { status, reply, output } = await tools.runOwn(
       describeCall(randomUUID(), 'run_commands', { commands: [line], wait_seconds: waitSeconds }),
     )
-    noteForModel(this.services.store, this.session.id, `The user ran a command: ${line}\n${reply ?? output}`)
+    noteForModel(
+      this.services.store,
+      this.session.id,
+      this.services.secrets.redact(`The user ran a command: ${line}\n${reply ?? output}`),
+    )
     return status === 'completed'
   }
 

@@ -7,6 +7,8 @@ export type Verdict = Pick<EventOf<'tool.decided'>, 'allowed' | 'by' | 'reason'>
   rights: Rights | null
   /** For the model: why it was refused, or what the person said as they allowed it. */
   words?: string
+  /** That of the mode and the rules under which it was given. */
+  revision?: number
 }
 
 type Case = {
@@ -24,6 +26,8 @@ type Approval = Extract<Request, { kind: 'approval' }>
 export type Authority = {
   /** The mode and the rules as they are now. */
   policy(): PolicyContext
+  /** Counts their changes. */
+  revision(): number
   /** Why the call may not begin, whatever the rules say. */
   halted(call: ToolCall): string | undefined
   /** Returns why a hook blocks the call. */
@@ -55,8 +59,15 @@ export class Approvals {
     return recorded ? verdict : refused('policy', 'The decision could not be recorded.')
   }
 
-  /** Whether a verdict still holds, under the mode and on the disk as they are now. */
+  /** Whether the mode, the rules or the person's wish have changed since a verdict, so that it must be given afresh. */
+  async outdated(call: ToolCall, verdict: Verdict): Promise<boolean> {
+    if (this.authority.halted(call)) return true
+    return verdict.by === 'user' ? !(await this.stands(call, verdict)) : verdict.revision !== this.authority.revision()
+  }
+
+  /** Whether a call would still be allowed, under the mode and on the disk as they are now. A read is never halted. */
   async stands(call: ToolCall, verdict: Verdict): Promise<boolean> {
+    if (call.kind !== 'read' && call.kind !== 'search' && this.authority.halted(call)) return false
     const { action } = await decide(call, this.authority.policy())
     return action === 'allow' || (action === 'ask' && verdict.by === 'user')
   }
@@ -68,25 +79,26 @@ export class Approvals {
     if (halted) return refused('policy', halted)
     const judge = (): Promise<Decision> =>
       decide(call, authority.policy(), { needsMore: needsMore !== undefined, beyondRules })
-    const { mode } = authority.policy()
+    const [{ mode }, revision] = [authority.policy(), authority.revision()]
     const decision = await judge()
     if (decision.action === 'deny') return byPolicy(decision)
     const blocked = item.hooked ? undefined : await authority.preToolUse(call)
     if (blocked) return refused('hook', blocked, `A hook blocked this call: ${blocked}`)
-    if (authority.policy().mode !== mode) return this.#judge({ ...item, hooked: true })
+    if (authority.revision() !== revision) return this.#judge({ ...item, hooked: true })
     if (hopeless && !decision.guardedRead)
       return { allowed: true, by: 'policy', reason: 'It changes nothing by itself.', rights: null }
-    if (decision.action === 'allow') return byPolicy(decision)
+    if (decision.action === 'allow') return { ...byPolicy(decision), revision }
 
     const { remember, suggested, modes } = decision
     const reason = needsMore ?? decision.reason
-    let settledBy: Decision | undefined
+    let settledBy: Verdict | undefined
     const answer = await authority.ask({ kind: 'approval', call, reason, remember, suggested, modes }, async () => {
       // A switch to `auto` gives the sandbox what a read-only try lacked.
       const switched = authority.policy().mode !== mode && modes.includes(authority.policy().mode)
+      const current = authority.revision()
       const latest = await (switched ? decide(call, authority.policy()) : judge())
       if (latest.action === 'ask') return undefined
-      settledBy = latest
+      settledBy = { ...byPolicy(latest), revision: current }
       return { decision: latest.action }
     })
     if (answer === 'nobody')
@@ -96,7 +108,7 @@ export class Approvals {
         `This call was not run. It needs the user's approval, and nobody is there to give it. ${reason}`,
       )
     if (!answer || !('decision' in answer)) return refused('policy', 'It was not approved in time.')
-    if (settledBy?.action === answer.decision) return byPolicy(settledBy)
+    if (settledBy?.allowed === (answer.decision === 'allow')) return settledBy
     const verdict = byPerson(answer, remember.length > 0 || answer.rules !== undefined, decision.approvedRights)
     // A stricter mode or a new deny rule may have come between the question and the answer.
     const latest = verdict.allowed ? await judge() : undefined

@@ -21,7 +21,7 @@ export const askQuestion: HostTool = (call, { ask, signal }) => {
   return withoutWrites(call, async () => {
     const answer = await ask({ kind: 'question', ...input })
     const words = answer && ('text' in answer ? answer.text : 'reason' in answer && answer.reason)
-    if (words) return { status: 'completed', output: words }
+    if (words) return { status: 'completed', output: words, reply: `The user answered: ${words}` }
     return { status: signal.aborted ? 'interrupted' : 'completed', output: 'The question was not answered.' }
   })
 }

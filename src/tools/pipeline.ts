@@ -79,17 +79,20 @@ export class Pipeline {
       const action: Action = next
       if (!verdict || (attempts > 0 && !action.approvedAlready))
         verdict = await approvals.decide({ ...action, hooked: attempts > 0 })
-      if (!verdict.allowed) return rejection(verdict)
-      const { rights } = verdict
-      const perform = (): Promise<ToolResult | Action> => {
+      const given = verdict
+      const { rights } = given
+      if (!given.allowed) return rejection(given, action.soFar)
+      // A checkpoint takes time, in which the person may have said stop or switched the mode.
+      const perform = async (): Promise<ToolResult | Action> => {
+        const outdated = !granted && (await approvals.outdated(call, given))
         context.signal.throwIfAborted()
-        return action.perform(rights)
+        return outdated ? { ...action, approvedAlready: false } : action.perform(rights)
       }
       // What a person does themselves is not the agent's to undo.
       const scope = granted ? undefined : action.writes(rights)
       next = await (scope ? checkpoints.around(turnNumber, scope, perform) : perform())
     }
-    return verdict?.words ? { ...next, reply: `${next.reply ?? next.output}\n[${verdict.words}]` } : next
+    return verdict?.words ? { ...next, reply: `${verdict.words}\n\n${next.reply ?? next.output}` } : next
   }
 }
 
@@ -101,8 +104,9 @@ async function attempt(tool: HostTool, call: ToolCall, context: ToolContext): Pr
   }
 }
 
-function rejection({ words }: Verdict): ToolResult {
-  return { status: 'rejected', output: '', reply: words }
+function rejection({ words }: Verdict, soFar?: ToolResult): ToolResult {
+  if (!soFar) return { status: 'rejected', output: '', reply: words }
+  return { status: 'failed', output: soFar.output, reply: `${words}\n\nOnly this much of it ran:\n${soFar.reply}` }
 }
 
 function failure(error: unknown, signal: AbortSignal): ToolResult {

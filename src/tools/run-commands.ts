@@ -51,6 +51,7 @@ function commandsAction(call: ToolCall, context: ToolContext, done: Report[], ne
   return {
     call,
     needsMore,
+    soFar: done.length ? resultOf(done, false, true) : undefined,
     beyondRules: needsMore !== undefined && call.subjects.some((line) => context.shell.blockedThoughAllowed.has(line)),
     writes: (rights) => (isReadOnly(rights) ? undefined : 'tree'),
     async perform(rights) {
@@ -137,9 +138,9 @@ export function explain({ line, exit }: Command, output: string, scrubbed: strin
   return [wantsAPerson ?? scrubHint(scrubbed, line, output) ?? []].flat()
 }
 
-function resultOf(reports: Report[], interrupted: boolean): ToolResult {
+function resultOf(reports: Report[], interrupted: boolean, labelled = reports.length > 1): ToolResult {
   const all = (field: 'output' | 'reply'): string =>
-    joinLines(reports.flatMap((report) => [reports.length > 1 && `── ${report.line}`, report[field]]))
+    joinLines(reports.flatMap((report) => [labelled && `── ${report.line}`, report[field]]))
   const status = interrupted ? 'interrupted' : reports.some(({ failed }) => failed) ? 'failed' : 'completed'
   return { status, output: all('output'), reply: all('reply') }
 }

@@ -28,6 +28,7 @@ export function agentTool(name: string): string {
   return `subagent_${name
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, '_')
+    .replace(/^_/, '')
     .slice(0, 40)}`
 }
 

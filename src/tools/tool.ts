@@ -20,6 +20,8 @@ export type Action = {
   needsMore?: string
   /** It was blocked even with the rights that a rule gave it, so only a person can give more. */
   beyondRules?: boolean
+  /** The part of the call that has been done. */
+  soFar?: ToolResult
   /** The approval of the action that it follows covers it. */
   approvedAlready?: boolean
 }

@@ -25,6 +25,7 @@ const NOT_FOUND = -32002
 /** One Cline session in one ACP process. */
 export class AcpConnection implements Connection {
   readonly closed: Promise<Problem>
+  #pauseAfterRound = false
   #repeats = { call: '', count: 0 }
   /** Undefined between prompts. */
   #prompt: AcpPrompt | undefined
@@ -84,9 +85,10 @@ export class AcpConnection implements Connection {
         const call = JSON.stringify([name, input])
         this.#repeats = { call, count: call === this.#repeats.call ? this.#repeats.count + 1 : 1 }
       },
-      onRoundOver: () => (listener.onRoundOver() ? this.pause() : countRequest()),
+      onRoundOver: () => (listener.onRoundOver() || this.#pauseAfterRound ? this.pause() : countRequest()),
     })
     this.#prompt = prompt
+    this.#pauseAfterRound = false
     this.agent.rpc.onCall = (method, params) => {
       const current = (params as { sessionId?: string }).sessionId === this.nativeSessionId ? this.#prompt : undefined
       if (method === 'session/update') current?.update((params as SessionNotification).update)
@@ -144,6 +146,8 @@ export class AcpConnection implements Connection {
   /** Cline goes through the waiting calls even after a cancel. It has stored the prompt by then, so a kill loses nothing. */
   cancel(): void {
     if (this.waitingCalls.some(({ kind }) => kind !== 'read' && kind !== 'search')) void this.close(true)
+    // Cancelled now, Cline would store a made-up timeout in place of what the call has to say.
+    else if (this.#prompt?.atWork) this.#pauseAfterRound = true
     else this.agent.rpc.notify('session/cancel', { sessionId: this.nativeSessionId })
   }
 

@@ -47,6 +47,11 @@ export class AcpPrompt {
     return this.#open.filter(({ allowed, started, host }) => allowed && !started && !host).map(({ call }) => call)
   }
 
+  /** Whether a call of the host's has yet to be answered. */
+  get atWork(): boolean {
+    return this.#open.some(({ host }) => host === 'waiting' || host === 'performing')
+  }
+
   update(update: SessionUpdate): void {
     if (this.paused && update.sessionUpdate !== 'tool_call_update') return
     switch (update.sessionUpdate) {

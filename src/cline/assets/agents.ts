@@ -4,7 +4,7 @@ import { entriesOf } from './folders.js'
 import { idOf, summaryOf } from './instructions.js'
 import { declaredNames } from './native-files.js'
 
-/** `tools` holds the names as written. Omitted: all of them. */
+/** `tools` holds Cline's names. Omitted: all of them. */
 export type AgentDefinition = {
   name: string
   description: string
@@ -20,7 +20,13 @@ export function agentDefinitions(catalog: Catalog): AgentDefinition[] {
     if (!agent || agent.disabled) continue
     const { body: systemPrompt, tools, model } = agent
     const name = agent.name || source.name.replace(/\.\w+$/, '')
-    agents.set(idOf(name), { name, description: summaryOf(agent), systemPrompt, tools, model })
+    agents.set(idOf(name), {
+      name,
+      description: summaryOf(agent),
+      systemPrompt,
+      tools: tools?.flatMap(toolsMeantBy),
+      model,
+    })
   }
   return [...agents.values()]
 }
@@ -51,4 +57,20 @@ function toolName(name: string): string {
   const hash = name.split('').reduce((sum, unit) => Math.imul(sum ^ unit.charCodeAt(0), 0x01000193), 0x811c9dc5)
   const ending = `_${(hash >>> 0).toString(36).slice(0, 6)}`
   return whole.slice(0, LONGEST_NAME - ending.length) + ending
+}
+
+/** Cline takes these older names in a definition too. */
+const OLDER_NAMES = {
+  run_commands: ['bash', 'execute_command', 'list_files'],
+  read_files: ['read_file'],
+  search_codebase: ['search_files', 'list_code_definition_names'],
+  skills: ['use_skill'],
+  editor: ['apply_diff', 'replace_in_file', 'write_to_file', 'apply_patch'],
+}
+
+/** Which of the two edit tools a model gets is not the definition's to say. */
+function toolsMeantBy(written: string): string[] {
+  const name = written.trim().toLowerCase()
+  const tool = Object.entries(OLDER_NAMES).find(([, older]) => older.includes(name))?.[0] ?? name
+  return tool === 'editor' ? [tool, 'apply_patch'] : [tool]
 }

@@ -12,7 +12,7 @@ import {
 import { lookalikesOf } from './lookalikes.js'
 
 /** The tools that start an agent. Only an MCP tool's name holds `__`. */
-const SUBAGENT_TOOL = /^(spawn_agent$|ux_verifier$|subagent_|team_(?!.*__|_))/
+const SUBAGENT_TOOL = /^(?!.*__)(spawn_agent$|ux_verifier$|subagent_|team_)/
 
 /**
  * What a call acts on, read as Cline reads it. `subjects` is empty when the input is not understood.

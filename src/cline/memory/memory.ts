@@ -41,6 +41,15 @@ export class Memory {
     return items.filter((item) => !kept.some((message) => holds(message, item)))
   }
 
+  /** The messages, and after them what Cline has lost. */
+  whole(): NativeMessage[] {
+    const lost = this.lostItems()
+    return [
+      ...this.messages(),
+      ...(lost.length ? [userMessage('oneworks-lost', [{ type: 'text', text: retell(lost) }])] : []),
+    ]
+  }
+
   /** Of these sentences, the one that the model was told last. */
   lastOf(sentences: string[]): string | undefined {
     const texts = this.messages().flatMap(({ content }) =>
@@ -93,6 +102,11 @@ export class Memory {
     )
     if (id !== nativeSessionId) this.session.setNativeId(id)
     return id
+  }
+
+  unansweredSince(sentAt: number): boolean {
+    const since = this.messages().filter(({ ts }) => (ts ?? 0) >= sentAt)
+    return since.length > 0 && !since.some(isReply)
   }
 
   /** Forgets a prompt that was sent at `sentAt`, unless the model answered it. Returns whether it did answer. */

@@ -56,6 +56,7 @@ export function holds({ id: messageId, ts, content }: NativeMessage, item: Item)
   const text = (item.kind === 'tool' ? tell(item) : item.text).trim()
   // Cline stores a call at once, but its result only with those of the whole round.
   const isOutcome = ({ id, tool_use_id }: Block): boolean =>
-    item.kind === 'tool' && item.callId === (item.status === 'interrupted' ? id : tool_use_id)
+    item.kind === 'tool' &&
+    item.callId === (tool_use_id ?? (item.status === 'interrupted' && !item.text ? id : undefined))
   return (content as Block[]).some((block) => block.text?.includes(text) || isOutcome(block))
 }

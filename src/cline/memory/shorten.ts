@@ -77,6 +77,8 @@ function fitted(recent: NativeMessage[], bytes: number): NativeMessage[] {
 
 function withoutOutput(message: NativeMessage): NativeMessage {
   const content = blocksOf(message).map((block): Block => {
+    const said = personsWordsIn(block)
+    if (said) return { ...block, content: said }
     if (block.type === 'tool_result')
       return JSON.stringify(block.content ?? '').length > 200 ? { ...block, content: DROPPED } : block
     return block.type === 'file' ? { ...block, content: DROPPED } : block
@@ -84,12 +86,21 @@ function withoutOutput(message: NativeMessage): NativeMessage {
   return { ...message, content }
 }
 
+/** What a person said at an approval or to a question. Only the host writes the start of these tools' results. */
+function personsWordsIn({ type, name = '', content }: Block): string | undefined {
+  if (type !== 'tool_result' || !/^oneworks1*__(?!.*agent)/.test(name)) return undefined
+  const output = describeResult(content, false).output
+  return /^The user (answered: .*|(rejected this call|allowed this call, and said): .*?(?=\n\n|$))/s.exec(output)?.[0]
+}
+
 /** The first always, then the latest that fit. The summary is made from them all. */
 function instructionsIn(messages: NativeMessage[], bytes: number): string[] {
   const said = messages.flatMap((message) =>
     message.role === 'user' && message.metadata?.userRunSpan !== 0 ? blocksOf(message) : [],
   )
-  const [first, ...later] = said.map(({ text = '' }) => text.replace(NOT_THE_PERSONS, '').trim()).filter(Boolean)
+  const [first, ...later] = said
+    .map((block) => personsWordsIn(block) ?? (block.text ?? '').replace(NOT_THE_PERSONS, '').trim())
+    .filter(Boolean)
   if (!first) return []
   const opening = clip(first, later.length ? bytes / 2 : bytes)
   const kept: string[] = []
