@@ -29,7 +29,7 @@ async function calls(bench: Bench, box: Box): Promise<void> {
       'An edit, under --yolo',
       'bypassPermissions',
       () => tool('editor', { path: path(), insert_line: 1, new_text: `// note ${unique}` }),
-      '+',
+      'file-',
       noMore,
     ],
     ['A read', 'default', () => tool('read_files', { files: [{ path: path() }] }), 'export', { atMostOver: 5 }],

@@ -131,7 +131,7 @@ test("what may not be read is no skill, command or agent; the user's own files a
     name: 'Code Reviewer',
     description: 'Reviews',
     systemPrompt: 'Review',
-    tools: ['read_files', 'editor'],
+    tools: ['read_files', 'editor', 'apply_patch'],
     model: 'm',
   })
   const mayRead = () => false
