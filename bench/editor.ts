@@ -8,7 +8,11 @@ import type { Bench } from './harness.js'
 
 export default async function (bench: Bench): Promise<void> {
   await withBox(WITH_SPARE, async (box) => {
-    execFileSync('git', ['init', '--quiet'], { cwd: box.project })
+    // Like a clone. With no commit and no remote, Cline waits for git on both sides, for up to 400 ms.
+    const git = (line: string) => execFileSync('git', line.split(' '), { cwd: box.project, env: box.env })
+    git('init --quiet')
+    git('-c user.name=Bench -c user.email=bench@example.invalid commit --quiet --allow-empty -m Start')
+    git('remote add origin https://example.invalid/project.git')
     await oneworks(box, ['-p', 'Say hello'], ANSWER)
     const env = bareClineEnv(box)
     await bench.compare({
