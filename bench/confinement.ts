@@ -60,10 +60,11 @@ async function compare(bench: Bench, box: Box, files: number): Promise<void> {
         bench.record({ name: `Sandbox adds to a command in ${mode}, ${size}`, value: added(mode), baseline, target })
       }
     }
-    const backToBack = await bench.medians({ ours: asking.sample })
+    const unpaused = async (sample: Sample) => (await bench.medians({ sample })).sample - medians.bare
     bench.record({
       name: `Sandbox adds with no pause between commands, ${size}`,
-      value: backToBack.ours - medians.bare,
+      value: await unpaused(asking.sample),
+      baseline: { name: 'sandbox-runtime', value: await unpaused(runtime.sample) },
     })
     bench.record({ name: `First sandboxed command with no warm-up, ${size}`, value: first })
   } finally {

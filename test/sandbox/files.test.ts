@@ -176,6 +176,10 @@ forEachUser((open) => {
     expect(await rig.write('git init -q x/plain && echo a > x/new.pem')).toEqual(FINE)
     expect(readdirSync(rig.project)).toEqual([...names, 'x'])
 
+    await rig.write('(until [ -e x/later ]; do sleep 0.05; done; echo /tmp > .git/commondir; touch x/did) >&- 2>&- &')
+    rig.outside('touch x/later')
+    await expect.poll(() => [rig.exists('x/did'), rig.exists('.git/commondir')]).toEqual([true, false])
+
     const running = rig.write('touch x/started; until [ -e x/go ]; do sleep 0.05; done')
     await expect.poll(() => rig.exists('x/started')).toBe(true)
     await rig.call('noteOwnWrite', join(rig.project, '.oo.config.json'))

@@ -1,5 +1,5 @@
 import { type ChildProcess, execFile } from 'node:child_process'
-import { mkdtempSync } from 'node:fs'
+import { mkdtempSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { makePrivateFolder } from '../../platform/files.js'
 import { MARKER } from '../../platform/marked-processes.js'
@@ -183,7 +183,12 @@ export class Bubblewrap implements Enclosure {
       if (session?.namespaces.alive) return session
       await Promise.all([session?.network.close(), session?.namespaces.close()])
       const { folder, env } = this.options
-      const namespaces = new Namespaces(this.tools, mkdtempSync(join(makePrivateFolder(folder), 'namespaces-')), env)
+      // Through `/proc`, a link on the way would lead back out of the namespace.
+      const namespaces = new Namespaces(
+        this.tools,
+        mkdtempSync(join(realpathSync(makePrivateFolder(folder)), 'namespaces-')),
+        env,
+      )
       await namespaces.start().catch((error: unknown) => namespaces.close().then(() => Promise.reject(error)))
       return { namespaces, layers: new Layers(namespaces), network: new Network(namespaces, this.#owner, env) }
     })()

@@ -1,4 +1,14 @@
-import { cpSync, lstatSync, mkdirSync, mkdtempSync, readlinkSync, rmSync, symlinkSync } from 'node:fs'
+import {
+  cpSync,
+  type FSWatcher,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+  watch,
+} from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
 import type { Rights } from '../../permissions/rights.js'
 import { ancestors, attempt, outermost, withinAny } from './disk.js'
@@ -67,4 +77,22 @@ export function setAside(
   const names = [...new Set([...planted, ...unlinked.map(([path]) => path)])].map((path) => relative(cwd, path))
   const moved = planted.length ? `; what it wrote there was moved to ${folder}` : ''
   return { what: 'write', detail: `The command may not write ${names.slice(0, 5).join(', ')}${moved}.` }
+}
+
+/**
+ * A `commondir` in a main git folder would make the user's git obey another config. Git never makes one there, so it is
+ * set aside whenever it appears, also long after a job has started.
+ */
+export function watchForRedirect(
+  gitDir: string,
+  shelf: string,
+  onMoved: (blocked: Blocked) => void,
+): FSWatcher | undefined {
+  const path = join(gitDir, 'commondir')
+  const check = (_: string, name: string | null): void => {
+    if (name !== 'commondir' || !attempt(() => lstatSync(path))) return
+    const blocked = attempt(() => setAside(new Map(), new Map([[path, '']]), Date.now(), shelf, dirname(gitDir)))
+    if (blocked) onMoved(blocked)
+  }
+  return attempt(() => watch(gitDir, { persistent: false }, check).on('error', () => {}))
 }

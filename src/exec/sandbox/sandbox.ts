@@ -1,4 +1,5 @@
 import type { ChildProcess } from 'node:child_process'
+import type { FSWatcher } from 'node:fs'
 import { join } from 'node:path'
 import type { Rights } from '../../permissions/rights.js'
 import { makePrivateFolder } from '../../platform/files.js'
@@ -7,7 +8,7 @@ import { realPath } from './disk.js'
 import { findSystem } from './enclosure.js'
 import { blockedByEvidence } from './evidence.js'
 import { Launcher } from './launcher.js'
-import { censusOf, setAside } from './planted.js'
+import { censusOf, setAside, watchForRedirect } from './planted.js'
 import {
   type Blocked,
   type Enclosed,
@@ -31,6 +32,8 @@ export class Sandbox {
   #enclosure: Enclosure | undefined
   #closed = false
   readonly #scans = new Map<string, Scan>()
+  readonly #gitWatchers = new Map<string, FSWatcher | undefined>()
+  #lastRedirect: Blocked | undefined
   readonly #options: SandboxOptions
   readonly #launcher: Launcher
 
@@ -94,6 +97,7 @@ export class Sandbox {
     this.#closed = true
     for (const scan of this.#scans.values()) scan.release()
     this.#scans.clear()
+    for (const watcher of this.#gitWatchers.values()) watcher?.close()
     await this.#enclosure?.close()
   }
 
@@ -114,6 +118,15 @@ export class Sandbox {
     // A write that was announced a moment ago may not have happened yet.
     const since = Date.now() - 1000
     const before = censusOf(rights, findings, view.repositories, view.working)
+    const shelf = join(agentHome, 'set-aside')
+    const earlierRedirect = this.#lastRedirect
+    for (const { gitDir, common } of rights.reach === 'confined' && !this.#closed ? view.repositories : []) {
+      if (gitDir !== common || this.#gitWatchers.has(gitDir)) continue
+      const watcher = watchForRedirect(gitDir, shelf, (blocked) => {
+        this.#lastRedirect = blocked
+      })
+      this.#gitWatchers.set(gitDir, watcher)
+    }
     return async (child: ChildProcess): Promise<Blocked | undefined> => {
       await new Promise((resolve) => {
         const timer = setTimeout(resolve, ANSWERABLE_MS[program.background ? 'background' : 'foreground']).unref()
@@ -122,7 +135,8 @@ export class Sandbox {
       try {
         const now = await this.#findings(rights)
         const after = censusOf(rights, now, repositoriesOf(rights, now, userHome), view.working)
-        return setAside(before, after, since, join(agentHome, 'set-aside'), program.cwd)
+        const redirect = this.#lastRedirect === earlierRedirect ? undefined : this.#lastRedirect
+        return setAside(before, after, since, shelf, program.cwd) ?? redirect
       } catch (error) {
         return {
           what: 'write',
