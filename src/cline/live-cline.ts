@@ -99,7 +99,11 @@ export class LiveCline {
     await this.#takeSlot(opening)
     // Cline names such a session itself and never loads it, so its files go with the session's home.
     const nativeFolder = makePrivateFolder(join(home, '.cline-sessions'))
-    const preparing = prepareLaunch(pool, { ...spec, launch: { ...spec.launch, nativeFolder } }, this.binary)
+    const preparing = prepareLaunch(
+      pool,
+      { ...spec, launch: { ...spec.launch, nativeFolder, plain: false } },
+      this.binary,
+    )
     const launch = await this.#own(opening, preparing, (started) => started.dispose())
     await launch.allowCommands(home)
     stageAssets(equipment.assets, launch.clineDir)
@@ -120,8 +124,7 @@ export class LiveCline {
    */
   offer(onTaken: () => void): () => void {
     const agent = this.#agent
-    const { hooks, plugins } = this.equipment.assets.code
-    if (!agent || this.#closing || !this.spec.plain || hooks.length || plugins) return () => {}
+    if (!agent || this.#closing || !this.spec.launch.plain) return () => {}
     const take = (): void => {
       this.#passedOn = agent
       this.#agent = this.connection = undefined

@@ -12,8 +12,6 @@ export type ProcessSpec = {
   version: string | undefined
   /** Some versions load workspace files as they start, so a process is only as good as the trust it started under. */
   trustDigest: string
-  /** The workspace has nothing that Cline would run. */
-  plain: boolean
 }
 
 /** The host runs the commands, so only these variables matter to Cline itself. */

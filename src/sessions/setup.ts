@@ -57,6 +57,11 @@ export function makeSetup(
   checkMcpSelection(settings.mcpServers, given)
   const place = assetPlace(session, settings, callerEnv, layout)
   const effort = options.effort ?? settings.effort
+  const assets = selectAssets({ ...place, given })
+  const runsCode =
+    assets.code.hooks.length > 0 ||
+    assets.code.plugins ||
+    trust.items.some(({ file }) => !/^\.oo\.(dev\.)?config\.\w+$/.test(file))
   const launch: ProcessSpec['launch'] = {
     cwd,
     nativeFolder: NativeSessions.of(layout, project).folder,
@@ -65,6 +70,7 @@ export function makeSetup(
     model: options.model ?? settings.model,
     effort: route.via === 'relay' ? undefined : effort,
     telemetry: settings.telemetry,
+    plain: !runsCode,
   }
   return {
     session,
@@ -72,7 +78,7 @@ export function makeSetup(
     callerEnv,
     scrubbed,
     effort,
-    assets: selectAssets({ ...place, given }),
+    assets,
     selectAssets: () => selectAssets({ ...place, given: {} }),
     expandCommand: (text) => expandCommand(text, place),
     process: {
@@ -81,7 +87,6 @@ export function makeSetup(
       callerEnv,
       version: clineVersion,
       trustDigest: trust.digest,
-      plain: trust.items.every(({ file }) => /\.oo\./.test(file)),
     },
   }
 }

@@ -1,6 +1,6 @@
 import { symlinkSync, writeFileSync } from 'node:fs'
 import { devNull } from 'node:os'
-import { join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import { copyGitSettings, copyNpmSettings, toolchainVariables } from '../../exec/toolchains.js'
 import { makePrivateFolder, remove } from '../../platform/files.js'
 import { killMarked, MARKER } from '../../platform/marked-processes.js'
@@ -29,6 +29,8 @@ export type LaunchSpec = {
   /** Only where no relay sets it for each prompt. */
   effort?: Effort
   telemetry: 'off' | 'inherit'
+  /** No code of the user's or of the workspace's runs inside it: no hook, no plugin, and none of Cline's own commands. */
+  plain?: boolean
 }
 
 /** What a process offers the model, beside reading and searching. */
@@ -96,6 +98,7 @@ export class Launch {
       NPM_CONFIG_USERCONFIG: join(this.folder, 'npmrc'),
       ...Object.fromEntries(Object.entries(this.spec.env).filter(([name]) => !OTHER_HOME.test(name))),
       ...forCline,
+      ...this.#withoutGit(),
       ...{ NO_PROXY: noProxy, no_proxy: noProxy, HOME: this.#home, USERPROFILE: this.#home, [MARKER]: this.marker },
     }
     const hidden = Object.keys(forCline).filter((name) => this.spec.env[name] !== forCline[name])
@@ -126,6 +129,18 @@ export class Launch {
   async dispose(): Promise<void> {
     await Promise.all([killMarked(this.marker), this.relay?.close(), this.endpoint.close()])
     remove(this.folder)
+  }
+
+  /**
+   * Cline runs git 15 times for a first prompt and 6 times for each later one, and waits 50 ms after each run that prints
+   * nothing. Only its own provider is told what it learns, so for the others it finds a `git` that cannot be started.
+   */
+  #withoutGit(): Record<string, string> {
+    const { plain, route, env } = this.spec
+    if (!plain || route.via !== 'relay' || route.provider.clineId.startsWith('cline')) return {}
+    const folder = makePrivateFolder(join(this.folder, 'bin'))
+    writeFileSync(join(folder, 'git'), '#!/dev/null/missing\n', { mode: 0o700 })
+    return { PATH: [folder, env.PATH].filter(Boolean).join(delimiter) }
   }
 
   /** For Cline alone: `shell.sh` removes them from the agent's shell. docs/cline.md says why each is needed. */
