@@ -3,7 +3,7 @@ import { EventEmitter } from 'node:events'
 import { constants } from 'node:os'
 import type { Readable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { findMarked, groupIsAlive, killGroup, killMarked } from '../platform/marked-processes.js'
+import { groupExists, groupIsAlive, killGroup, killMarked, lookForMarked } from '../platform/marked-processes.js'
 import type { Secrets } from '../platform/secrets.js'
 import { Output } from './output.js'
 import type { Blocked, Started } from './sandbox/index.js'
@@ -14,6 +14,8 @@ export type Exit = { code: number; blocked?: Blocked }
 /** A child that was put in the background keeps the pipes open, so their end is waited for only this long. */
 const DRAIN_MS = 50
 const POLL_MS = 500
+/** Telling a group of zombies from a live one takes the process table, so most polls do not. */
+const CLOSE_LOOK_EVERY = 4
 const TERMINATE_GRACE_MS = 1000
 
 /** One running shell line, in a process group of its own. It emits `output`, without secrets, as that arrives. */
@@ -50,16 +52,20 @@ export class Command extends EventEmitter<{ output: [string]; overflow: [] }> {
       await Promise.race([closed, sleep(DRAIN_MS).then(() => sleep(1))])
       for (const flush of flushes) flush()
       const stopped = await blocked(code, this.output.excerpt(12_000))
+      await this.#stillRuns()
       this.exit = { code, blocked: this.killed ? undefined : stopped }
       return this.exit
     })
     this.over = this.exited.then(async () => {
-      while (this.lingers)
-        await sleep(this.killed ? 10 : POLL_MS, undefined, {
-          signal: this.killed ? undefined : this.#killing.signal,
-        }).catch(() => {})
+      for (let polls = 1; this.lingers; polls++) {
+        const signal = this.killed ? undefined : this.#killing.signal
+        await sleep(this.killed ? 10 : POLL_MS, undefined, { signal }).catch(() => {})
+        if (this.killed || polls % CLOSE_LOOK_EVERY === 0) await this.#stillRuns()
+      }
     })
-    void closed.then(() => this.exited).then(() => this.output.close())
+    // The file may be opened after the pipe has closed, as for a job whose output goes elsewhere.
+    void Promise.all([closed, this.exited]).then(() => this.output.close())
+    void this.over.then(() => this.output.close())
   }
 
   get pid(): number | undefined {
@@ -68,7 +74,7 @@ export class Command extends EventEmitter<{ output: [string]; overflow: [] }> {
 
   /** Whether any process of its group is running. Once none is, the number may be another group's, and is let go. */
   get lingers(): boolean {
-    this.#gone ||= this.pid === undefined || !groupIsAlive(this.pid)
+    this.#gone ||= this.pid === undefined || !groupExists(this.pid)
     return !this.#gone
   }
 
@@ -77,14 +83,23 @@ export class Command extends EventEmitter<{ output: [string]; overflow: [] }> {
     this.killed ||= this.lingers
     this.#killing.abort()
     // Those that left the group are found while their parents still live.
-    const strays = findMarked(this.marker)
+    const strays = await lookForMarked(this.marker)
     if (!force && this.lingers) {
       killGroup(this.pid as number, 'SIGTERM')
-      for (const deadline = Date.now() + TERMINATE_GRACE_MS; this.lingers && Date.now() < deadline; ) await sleep(10)
+      for (const deadline = Date.now() + TERMINATE_GRACE_MS; Date.now() < deadline; ) {
+        await sleep(10)
+        if (!(await this.#stillRuns())) break
+      }
     }
     if (this.lingers) killGroup(this.pid as number, 'SIGKILL')
     if (strays.length) await killMarked(this.marker)
     await this.exited
+  }
+
+  /** As `lingers`, but not taken in by zombies. */
+  async #stillRuns(): Promise<boolean> {
+    if (this.lingers && !(await groupIsAlive(this.pid as number).catch(() => true))) this.#gone = true
+    return this.lingers
   }
 
   /** Returns the function that passes on what was held back as the possible start of a secret. */
