@@ -27,8 +27,12 @@ test('a sound set-up passes, shows no key, and is left exactly as it was', async
   await box.run(['list'])
   expect((await doctor(box)).server).toMatch(/^ok: Running as process \d+/)
   await box.run(['server', 'stop'])
+  // A folder's own time moves, since doctor writes and deletes a file to see that it can.
   const files = () =>
-    readdirSync(box.root, { recursive: true }).map((name) => [name, statSync(join(box.root, name)).mtimeMs])
+    readdirSync(box.root, { recursive: true }).map((name) => {
+      const stats = statSync(join(box.root, name))
+      return [name, stats.isDirectory() || stats.mtimeMs]
+    })
   const before = files()
   const { code, stdout } = await box.run(['doctor'])
   expect(code).toBe(0)

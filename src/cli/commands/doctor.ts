@@ -10,7 +10,7 @@ import { printJson } from '../output.js'
 
 type Check = () => Finding | Promise<Finding>
 
-/** It only looks: no server is started, and nothing is installed or written to the home. */
+/** It only looks: no server is started, and nothing is installed or left in the home. */
 export async function doctor(flags: JsonFlag): Promise<void> {
   const [cwd, env] = [process.cwd(), process.env]
   let settings: Settings | undefined
