@@ -1,14 +1,15 @@
 import {
   type ChooseRows,
-  eventsOf,
   findArtifact,
   HistoryReader,
   type Location,
   locateHistory,
   nativeTitle,
   noSuchSession,
+  type Outcome,
   problemOf,
   readSession,
+  unpack,
 } from '../cline/history/index.js'
 import type { Layout } from '../platform/paths.js'
 import type { Env, Input } from '../protocol/api.js'
@@ -44,7 +45,7 @@ export class History {
     }
     const importer = await this.#open(location, artifactLimit(input.cwd, env, input.maxFileSizeBytes), choose)
     const sessions: HistoryEntry[] = []
-    for await (const readings of importer.read())
+    for await (const readings of importer.read('outline'))
       sessions.push(...readings.map((each) => this.#entryOf(each, importer)))
     const { problems, scanned } = importer.reader
     return { sessions, problems, scanned: { root: location.root, ...scanned, matching } }
@@ -54,8 +55,11 @@ export class History {
     const { reader } = await this.#openNamed(input, env, named([input.nativeSessionId]))
     try {
       const row = reader.row(input.nativeSessionId)
-      const { pages, endedAt = row.startedAt } = await reader.read(row, findArtifact(row))
-      const events = pages.slice(0, PREVIEW_PAGES).flatMap(eventsOf)
+      const [outcome] = (await reader.read([{ row, file: findArtifact(row) }], 'events')) as [Outcome]
+      if ('problem' in outcome) throw OneworksError.from(outcome.problem)
+      const { pages, endedAt = row.startedAt } = outcome.session
+      const shown = pages.slice(0, PREVIEW_PAGES).flatMap(unpack)
+      const events = shown.map((event) => ('json' in event ? JSON.parse(event.json) : event))
       const rest = notice('info', 'preview_cut', 'The preview ends here. Import the session to read the rest.')
       if (pages.length > PREVIEW_PAGES) events.push({ ...rest, at: endedAt })
       return events.map((event, index) => ({ ...event, sessionId: row.id, seq: index + 1 }))
@@ -75,7 +79,7 @@ export class History {
     const result: ImportResult = { imported: [], skipped, ...(problems.length > 0 && { problems }) }
     let done = 0
     yield { type: 'progress', done, total: rows.length }
-    for await (const readings of importer.read()) {
+    for await (const readings of importer.read('events')) {
       if (signal?.aborted) return
       await this.#inTurn(() => importer.save(readings, result))
       done += readings.length
@@ -114,7 +118,7 @@ export class History {
     const importer = await this.#open(location, maxBytes, named([nativeId]))
     const row = importer.reader.row(nativeId)
     const file = findArtifact(row)
-    const { session, memory } = await readSession(row, file, maxBytes)
+    const { session, memory } = await readSession({ row, file }, maxBytes, 'events')
     return { importer, reading: { row, file, session }, memory }
   }
 

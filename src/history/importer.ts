@@ -1,13 +1,15 @@
-import { setImmediate as nextTask } from 'node:timers/promises'
+import { setImmediate as nextTask, setTimeout as sleep } from 'node:timers/promises'
 import {
   type ArtifactFile,
-  eventsOf,
+  type Depth,
   findArtifact,
   type HistoryReader,
   type NativeRow,
   type NativeSession,
   nativeTitle,
   problemOf,
+  unpack,
+  type Wanted,
 } from '../cline/history/index.js'
 import type { ImportResult } from '../protocol/history.js'
 import type { Problem } from '../protocol/values.js'
@@ -15,11 +17,13 @@ import type { ImportRecord } from '../store/import-index.js'
 import { newSessionId, type SessionRecord } from '../store/session-index.js'
 import type { Store } from '../store/store.js'
 import { projectFinder } from './scope.js'
-import { inSlices } from './slices.js'
 
 /** A session as read from the source. With neither `session` nor `problem`, it is as it was last imported. */
 export type Reading = { row: NativeRow; file?: ArtifactFile; session?: NativeSession; problem?: Problem }
 
+/** Saving one takes some ten milliseconds. */
+const BATCH = { bytes: 1024 * 1024, sessions: 64 }
+const REST_BESIDE_TURNS_MS = 15
 const IDS_AT_ONCE = 10_000
 const ALREADY_IMPORTED: Problem = { code: 'already_imported', message: 'It is already imported.' }
 /** The record of a session whose last page is not saved yet. The next import finishes it. */
@@ -35,21 +39,38 @@ export class Importer {
     readonly reader: HistoryReader,
   ) {}
 
-  /** A session that cannot be read comes with its problem, and does not stop the rest. */
-  read(): AsyncIterable<Reading[]> {
-    const isTurnRunning = (): boolean => this.store.log.openTurns().some((turn) => turn.status === 'running')
-    return inSlices(this.reader.rows, (row) => this.#read(row), isTurnRunning)
+  /** Each batch is read while the one before it is used. While a turn is running, it leaves that about half of the time. */
+  async *read(depth: Depth): AsyncGenerator<Reading[]> {
+    const rows = this.reader.rows.values()
+    for (let batch = await this.#readBatch(rows, depth); batch.length; ) {
+      const next = this.#readBatch(rows, depth)
+      const isTurnRunning = this.store.log.openTurns().some((turn) => turn.status === 'running')
+      await (isTurnRunning ? sleep(REST_BESIDE_TURNS_MS) : nextTask())
+      yield batch
+      batch = await next
+    }
   }
 
-  async #read(row: NativeRow): Promise<Reading> {
-    let file: ArtifactFile | undefined
-    try {
-      file = findArtifact(row)
-      if (this.recordOf(row)?.stamp === stampOf(row, file)) return { row, file }
-      return { row, file, session: await this.reader.read(row, file) }
-    } catch (error) {
-      return { row, file, problem: problemOf(error) }
+  /** Never rejects: a session that cannot be read comes with its problem. */
+  async #readBatch(rows: Iterator<NativeRow>, depth: Depth): Promise<Reading[]> {
+    const [batch, changed]: [Reading[], Wanted[]] = [[], []]
+    for (let bytes = 0; bytes < BATCH.bytes && batch.length < BATCH.sessions; ) {
+      const { value: row, done } = rows.next()
+      if (done) break
+      try {
+        const reading = { row, file: findArtifact(row) }
+        const isChanged = this.recordOf(row)?.stamp !== stampOf(row, reading.file)
+        batch.push(reading)
+        if (!isChanged) continue
+        changed.push(reading)
+        bytes += reading.file.size
+      } catch (error) {
+        batch.push({ row, problem: problemOf(error) })
+      }
     }
+    const outcomes = await this.reader.read(changed, depth)
+    for (const [index, reading] of changed.entries()) Object.assign(reading, outcomes[index])
+    return batch
   }
 
   /** The earlier import of this session, from this source. */
@@ -109,7 +130,7 @@ export class Importer {
       if (index > 0) yield
       // It may have been deleted meanwhile.
       if (index > 0 && !sessions.find(sessionId)) return
-      const events = eventsOf(page)
+      const events = unpack(page)
       log.append(sessionId, events.slice(known))
       known = Math.max(0, known - events.length)
     }

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import type { SessionEvent } from './events.js'
 import { Problem } from './values.js'
 
 export const HistorySource = z.object({
@@ -61,3 +62,6 @@ export const SearchHit = z.object({
   seq: z.number().optional().describe('Where in the log the item that matches begins.'),
 })
 export type SearchHit = z.infer<typeof SearchHit>
+
+/** An imported event that is already JSON, on its way to the log. Never one of the `turn.*` events, which the log reads. */
+export type EncodedEvent = { type: SessionEvent['type']; at: string; json: string }

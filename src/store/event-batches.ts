@@ -3,8 +3,8 @@ import type { SessionEvent, StoredEvent } from '../protocol/events.js'
 
 type Row = [seq: number, at: string, event: SessionEvent]
 const BATCH = { events: 200, bytes: 128 * 1024 }
-const FORWARDS = batchQuery('seq > ? AND seq <= ?', 'ASC')
-const BACKWARDS = batchQuery('seq < ? AND seq >= ?', 'DESC')
+const FORWARDS = queries('seq > ? AND seq <= ? ORDER BY seq')
+const BACKWARDS = queries('seq < ? AND seq >= ? ORDER BY seq DESC')
 
 export function eventsAfter(db: Database, sessionId: string, after: number, last: number): Generator<StoredEvent> {
   return walk(db, FORWARDS, sessionId, after, last)
@@ -14,22 +14,31 @@ export function eventsBefore(db: Database, sessionId: string, before: number): G
   return walk(db, BACKWARDS, sessionId, before, 1)
 }
 
-function* walk(db: Database, sql: string, sessionId: string, from: number, last: number): Generator<StoredEvent> {
+/** A batch is cut off by count and by size. It holds one event however large that is. */
+function* walk(
+  db: Database,
+  sql: typeof FORWARDS,
+  sessionId: string,
+  from: number,
+  last: number,
+): Generator<StoredEvent> {
   for (let cursor = from; cursor !== last; ) {
-    const rows = db.json<Row[]>(sql, sessionId, cursor, last)
-    if (rows.length === 0) return
-    for (const [seq, at, event] of rows) {
+    const sizes = db.json<number[]>(sql.sizes, sessionId, cursor, last)
+    let count = 0
+    for (let bytes = 0; count < sizes.length && bytes < BATCH.bytes; count++) bytes += sizes[count] as number
+    if (count === 0) return
+    for (const [seq, at, event] of db.json<Row[]>(sql.rows, sessionId, cursor, last, count)) {
       cursor = seq
       yield Object.assign(event, { sessionId, seq, at })
     }
   }
 }
 
-/** The next events as one JSON array, cut off by count and by size. One event is returned however large it is. */
-function batchQuery(range: string, order: 'ASC' | 'DESC'): string {
-  const sizes = `SELECT rowid AS id, seq, octet_length(body) AS size FROM events
-    WHERE session_id = ? AND ${range} ORDER BY seq ${order} LIMIT ${BATCH.events}`
-  const offsets = `SELECT id, sum(size) OVER (ORDER BY seq ${order}) - size AS offset FROM (${sizes})`
-  return `SELECT '[' || ifnull(group_concat('[' || seq || ',' || json_quote(at) || ',' || body || ']', ',' ORDER BY seq ${order}), '') || ']'
-    FROM events WHERE rowid IN (SELECT id FROM (${offsets}) WHERE offset < ${BATCH.bytes})`
+function queries(range: string): { sizes: string; rows: string } {
+  const events = `FROM events WHERE session_id = ? AND ${range}`
+  return {
+    sizes: `SELECT json_group_array(size) FROM (SELECT octet_length(body) AS size ${events} LIMIT ${BATCH.events})`,
+    rows: `SELECT '[' || group_concat(row) || ']'
+      FROM (SELECT concat('[', seq, ',', json_quote(at), ',', body, ']') AS row ${events} LIMIT ?)`,
+  }
 }

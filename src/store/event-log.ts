@@ -1,5 +1,7 @@
+import { setImmediate as nextTask } from 'node:timers/promises'
 import type { Database } from '../platform/sqlite.js'
 import type { EventOf, SessionEvent, StoredEvent } from '../protocol/events.js'
+import type { EncodedEvent } from '../protocol/history.js'
 import { titleOf } from '../protocol/title.js'
 import { addUsage } from '../protocol/usage.js'
 import type { Job, TurnStatus, Usage } from '../protocol/values.js'
@@ -17,6 +19,7 @@ export type TurnRecord = {
   status: 'queued' | 'running' | 'joined' | TurnStatus
 }
 
+const SHED_AT_ONCE = 100
 const TURN = 'SELECT session_id AS sessionId, id, seq, status FROM turns'
 
 /** The append-only source of truth. The turn table and the session index follow it in the same transaction. */
@@ -28,7 +31,7 @@ export class EventLog {
     private readonly onAppend: (sessionId: string) => void,
   ) {}
 
-  append(sessionId: string, events: NewEvent[]): void {
+  append(sessionId: string, events: (NewEvent | EncodedEvent)[]): void {
     const now = new Date().toISOString()
     this.db.transaction(() => {
       const first = this.lastSeq(sessionId) + 1
@@ -36,7 +39,9 @@ export class EventLog {
       for (const [index, event] of events.entries()) {
         const seq = first + index
         const at = event.at ?? now
-        this.db.run('INSERT INTO events VALUES (?, ?, ?, ?, ?)', sessionId, seq, event.type, at, JSON.stringify(event))
+        const json = 'json' in event ? event.json : JSON.stringify(event)
+        this.db.run('INSERT INTO events VALUES (?, ?, ?, ?, ?)', sessionId, seq, event.type, at, json)
+        if ('json' in event) continue
         if (event.type === 'turn.joined')
           this.db.run("UPDATE turns SET status = 'joined' WHERE session_id = ? AND id = ?", sessionId, event.turnId)
         if (event.type !== 'turn.queued' && event.type !== 'turn.started' && event.type !== 'turn.ended') continue
@@ -89,6 +94,16 @@ export class EventLog {
       )
     })
     this.onAppend(sessionId)
+  }
+
+  /** Call before a session is removed. It deletes most of a long log in short steps, which one statement would not. */
+  async shed(sessionId: string): Promise<void> {
+    const sql = `DELETE FROM events WHERE session_id = ? AND seq > ? AND seq <= ? AND type NOT LIKE 'turn.%'`
+    // The last events stay, so that the count goes on.
+    for (let seq = 0, last = this.lastSeq(sessionId); seq + SHED_AT_ONCE < last; seq += SHED_AT_ONCE) {
+      this.db.run(sql, sessionId, seq, seq + SHED_AT_ONCE)
+      await nextTask()
+    }
   }
 
   lastSeq(sessionId: string): number {

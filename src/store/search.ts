@@ -5,10 +5,11 @@ import { eventsAfter } from './event-batches.js'
 import { passagesOf, patternOf, phraseOf, snippetOf } from './search-text.js'
 import type { WordIndex } from './word-index.js'
 
-/** A turn that is running has no end yet. */
+/** Part of a session's log. Without `endSeq`, it runs to the end. */
 type Span = [sessionId: string, seq: number, endSeq: number | null]
 
-const SPANS = `SELECT json_group_array(json_array(session_id, seq, end_seq)) FROM turns WHERE began`
+const SPANS = `SELECT json_group_array(json_array(session_id, seq, end_seq)) FROM turns
+  WHERE began AND number IN (SELECT value FROM json_each(?))`
 const SESSIONS = `SELECT json_group_array(json_array(id, instr(lower(title || ' ' || ifnull(name, '')), lower(?1))))
   FROM (SELECT id, title, name FROM sessions WHERE ?2 IS NULL OR project = ?2 ORDER BY updated_at DESC)`
 const TURNS_AT_ONCE = 3000
@@ -30,7 +31,7 @@ export class Search {
     const hits: SearchHit[] = []
     for (const [sessionId, inTitle] of this.db.json<[string, number][]>(SESSIONS, query, project ?? null)) {
       if (hits.length >= limit) break
-      const spans = proposed ? proposed.get(sessionId) : this.db.json<Span[]>(`${SPANS} AND session_id = ?`, sessionId)
+      const spans = proposed ? proposed.get(sessionId) : [[sessionId, 1, null] as Span]
       if (!spans && !inTitle) continue
       const match = await this.#firstMatch(spans ?? [], pattern, pacer)
       if (!match && !inTitle) continue
@@ -47,7 +48,7 @@ export class Search {
     for (let start = 0; start < numbers.length; start += TURNS_AT_ONCE) {
       await pacer.pause()
       const some = JSON.stringify(numbers.slice(start, start + TURNS_AT_ONCE))
-      for (const span of this.db.json<Span[]>(`${SPANS} AND number IN (SELECT value FROM json_each(?))`, some)) {
+      for (const span of this.db.json<Span[]>(SPANS, some)) {
         const spans = bySession.get(span[0])
         if (spans) spans.push(span)
         else bySession.set(span[0], [span])

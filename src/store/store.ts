@@ -67,6 +67,8 @@ function openDatabase(path: string): Database {
     db.exec(
       'PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON',
     )
+    // A checkpoint holds the thread, so it comes every 4 MB.
+    db.exec('PRAGMA wal_autocheckpoint = 256')
     return db
   } catch (error) {
     db.close()

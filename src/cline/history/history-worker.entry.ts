@@ -1,14 +1,21 @@
 import { parentPort } from 'node:worker_threads'
-import { HEAVY_JOBS, type HeavyJobs } from './heavy-jobs.js'
+import { readHeads } from './rows.js'
+import { type Outcome, readSessions } from './session-file.js'
 import { problemOf } from './source-file.js'
+import { readTasks } from './tasks/task-list.js'
+
+/** What takes too long for the server's thread when its input is large. */
+const JOBS = { readHeads, readTasks, readSessions }
+export type HeavyJobs = typeof JOBS
 
 parentPort?.on('message', async (job: { name: keyof HeavyJobs; args: unknown[] } | null) => {
   if (!job) return parentPort?.close()
   try {
-    const value = await (HEAVY_JOBS[job.name] as (...args: unknown[]) => Promise<{ pages?: Uint8Array[] }>)(...job.args)
+    const value = await (JOBS[job.name] as (...args: unknown[]) => Promise<Outcome[]>)(...job.args)
+    const pages = value.flatMap((each) => ('session' in each ? each.session.pages : []))
     parentPort?.postMessage(
       { value },
-      value.pages?.map((page) => page.buffer as ArrayBuffer),
+      pages.flatMap((page) => (Array.isArray(page) ? [] : (page.buffer as ArrayBuffer))),
     )
   } catch (error) {
     parentPort?.postMessage({ problem: problemOf(error) })

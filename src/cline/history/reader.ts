@@ -2,12 +2,11 @@ import { setImmediate as nextTask } from 'node:timers/promises'
 import { OneworksError } from '../../protocol/errors.js'
 import { titleOf } from '../../protocol/title.js'
 import type { Problem } from '../../protocol/values.js'
-import type { ArtifactFile } from './artifact.js'
 import { folderOf, holdsTasks, type Location, noHistory, type Source } from './location.js'
 import type { ChooseRows, NativeRow, RowHead } from './native-row.js'
 import { unwrapPrompt } from './prompt.js'
 import { readHeads, SessionsTable, type TableHead } from './rows.js'
-import { type NativeSession, readSession } from './session-file.js'
+import { type Depth, type Outcome, readSessions, type Wanted } from './session-file.js'
 import { problemOf } from './source-file.js'
 import { readTasks, surveyTasks } from './tasks/task-list.js'
 import { inWorker } from './worker.js'
@@ -82,9 +81,11 @@ export class HistoryReader {
     return row
   }
 
-  async read(row: NativeRow, file: ArtifactFile): Promise<NativeSession> {
-    if (file.size > SMALL.fileBytes) return inWorker('readPagedSession', row, file, this.maxArtifactBytes)
-    return (await readSession(row, file, this.maxArtifactBytes)).session
+  read(wanted: Wanted[], depth: Depth): Promise<Outcome[]> {
+    const isSmall = wanted.reduce((bytes, { file }) => bytes + file.size, 0) <= SMALL.fileBytes
+    if (isSmall) return readSessions(wanted, this.maxArtifactBytes, depth)
+    const refuseAll = (error: unknown): Outcome[] => wanted.map(() => ({ problem: problemOf(error) }))
+    return inWorker('readSessions', wanted, this.maxArtifactBytes, depth).catch(refuseAll)
   }
 }
 

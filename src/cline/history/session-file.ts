@@ -1,10 +1,14 @@
+import { deserialize, serialize } from 'node:v8'
+import type { EncodedEvent } from '../../protocol/history.js'
+import type { Problem } from '../../protocol/values.js'
 import { type ArtifactFile, parseArtifact, readJsonFile } from './artifact.js'
 import type { NativeRow } from './native-row.js'
+import { problemOf } from './source-file.js'
 import { parseTask } from './tasks/conversation.js'
 import { type TimedEvent, translate } from './translate.js'
 
-/** Events, or their JSON as it came from another thread, to be parsed only when it is needed. */
-export type Page = TimedEvent[] | Uint8Array
+/** A few milliseconds of events to store. Those of a long session stay packed until their turn comes. */
+export type Page = (TimedEvent | EncodedEvent)[] | Uint8Array
 export type NativeSession = {
   pages: Page[]
   /** How many messages the events tell of. */
@@ -13,38 +17,60 @@ export type NativeSession = {
   turns: { id: string; seq: number }[]
   endedAt: string | undefined
 }
+export type Wanted = { row: NativeRow; file: ArtifactFile }
+/** An outline has no pages. */
+export type Depth = 'outline' | 'events'
+export type Outcome = { session: NativeSession } | { problem: Problem }
 
 const PAGE = { characters: 256 * 1024, events: 300 }
 
 /** `memory` is what Cline can continue the session from. */
 export async function readSession(
-  row: NativeRow,
-  file: ArtifactFile,
+  { row, file }: Wanted,
   maxBytes: number,
-): Promise<{ session: NativeSession & { pages: [TimedEvent[]] }; memory: unknown[] }> {
+  depth: Depth,
+): Promise<{ session: NativeSession; memory: unknown[] }> {
   const json = await readJsonFile(file, maxBytes)
   const { messages, stored } = row.task ? parseTask(json, file.path, row.task) : parseArtifact(json, file.path, row.id)
   const events = translate(messages, row)
-  const turns = events.flatMap((event, at) => (event.type === 'turn.started' ? { id: event.turnId, seq: at + 1 } : []))
-  return { session: { pages: [events], messages: messages.length, turns, endedAt: events.at(-1)?.at }, memory: stored }
+  const turns: NativeSession['turns'] = []
+  for (const [at, event] of events.entries())
+    if (event.type === 'turn.started') turns.push({ id: event.turnId, seq: at + 1 })
+  const pages = depth === 'events' ? intoPages(events) : []
+  return { session: { pages, messages: messages.length, turns, endedAt: events.at(-1)?.at }, memory: stored }
 }
 
-/** Each is a few milliseconds of work to parse and store. */
-export function intoPages(events: TimedEvent[]): Uint8Array[] {
-  const pages: string[][] = [[]]
+/** A session that cannot be read gives its problem, and does not stop the rest. */
+export async function readSessions(wanted: Wanted[], maxBytes: number, depth: Depth): Promise<Outcome[]> {
+  const outcomes: Outcome[] = []
+  for (const each of wanted) {
+    try {
+      outcomes.push({ session: (await readSession(each, maxBytes, depth)).session })
+    } catch (error) {
+      outcomes.push({ problem: problemOf(error) })
+    }
+  }
+  return outcomes
+}
+
+export function unpack(page: Page): (TimedEvent | EncodedEvent)[] {
+  return Array.isArray(page) ? page : deserialize(page)
+}
+
+function intoPages(events: TimedEvent[]): Page[] {
+  let page: (TimedEvent | EncodedEvent)[] = []
+  const pages = [page]
   let size = 0
   for (const event of events) {
-    if (size > PAGE.characters || pages.at(-1)?.length === PAGE.events) {
-      pages.push([])
+    if (size > PAGE.characters || page.length === PAGE.events) {
+      page = []
+      pages.push(page)
       size = 0
     }
     const json = JSON.stringify(event)
-    pages.at(-1)?.push(json)
+    page.push(event.type.startsWith('turn.') ? event : { type: event.type, at: event.at, json })
     size += json.length
   }
-  return pages.map((page) => new TextEncoder().encode(`[${page.join(',')}]`))
-}
-
-export function eventsOf(page: Page): TimedEvent[] {
-  return Array.isArray(page) ? page : JSON.parse(new TextDecoder().decode(page))
+  // A copy owns its memory, and so can be handed to another thread.
+  return pages.length > 1 ? pages.map((each) => new Uint8Array(serialize(each))) : pages
 }

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
 import { builtFile } from '../../platform/installation.js'
 import { OneworksError } from '../../protocol/errors.js'
-import type { HeavyJobs } from './heavy-jobs.js'
+import type { HeavyJobs } from './history-worker.entry.js'
 
 const IDLE_MS = 2000
 
