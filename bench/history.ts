@@ -2,6 +2,8 @@ import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { layoutOf } from '../src/platform/paths.js'
+import { Database } from '../src/platform/sqlite.js'
+import { assistant, call, createClineStore, prompt, result } from '../test/history/cline-store.js'
 import { COMMON_PHRASE, createLargeStore, RARE_PHRASE } from '../test/history/large-store.js'
 import { clineBinary } from '../test/support/cline-cache.js'
 import { bareClineEnv } from './acpx.js'
@@ -9,6 +11,7 @@ import { type Box, oneworks, withBox } from './box.js'
 import { type Bench, command, median, timed } from './harness.js'
 
 const [SMALL, LARGE] = [1000, 10_000]
+const HUGE_PROMPT = 'Read everything'
 const IMPORT_ROUNDS = 3
 const READ_AND_PARSE = `const fs = require('node:fs'), folder = process.argv[1]
   let messages = 0
@@ -27,6 +30,7 @@ export default async function (bench: Bench): Promise<void> {
     })
     await previewRow(bench, box, large)
     await importRows(bench, box, small, large)
+    await waitRows(bench, box, large)
     await lookUpRows(bench, box)
   })
 }
@@ -51,22 +55,18 @@ async function previewRow(bench: Bench, box: Box, source: string): Promise<void>
 }
 
 async function importRows(bench: Bench, box: Box, small: string, large: string): Promise<void> {
-  const importAll = async (source: string, expected: number): Promise<number> => {
-    const { ms, stdout } = await oneworks(box, ['history', 'import', '--all', '--source', source, '--json'])
-    if (JSON.parse(stdout).imported.length !== expected) throw new Error(`${expected} sessions were not imported.`)
-    return ms
-  }
   const parse = [process.execPath, '-e', READ_AND_PARSE, join(large, 'sessions')]
   const repeats: number[] = []
   const peaks: number[] = []
   const times = await bench.medians(
     {
       parse: async () => (await command(parse, { cwd: box.project, env: box.env, expect: `${LARGE * 12}` })).ms,
-      small: () => startEmpty(box).then(() => importAll(small, SMALL)),
+      small: () => startEmpty(box).then(() => importAll(box, small, SMALL)),
       large: async () => {
         await startEmpty(box)
-        const ms = await importAll(large, LARGE)
-        repeats.push(await importAll(large, 0))
+        const ms = await importAll(box, large, LARGE)
+        await untilIndexed(box)
+        repeats.push(await importAll(box, large, 0))
         peaks.push(await peakMegabytes(box))
         return ms
       },
@@ -86,13 +86,51 @@ async function importRows(bench: Bench, box: Box, small: string, large: string):
       target: { atMost: 300 },
     })
   }
+}
 
+async function waitRows(bench: Bench, box: Box, large: string): Promise<void> {
   await startEmpty(box)
-  const waits: number[] = []
-  const finished = importAll(large, LARGE).then(() => true)
-  do waits.push(await timed(() => box.api.serverStatus({})))
-  while (!(await Promise.race([finished, sleep(20)])))
-  bench.record({ name: 'Longest wait for the server during an import', value: Math.max(...waits) })
+  const waitDuring = async (what: string, work: Promise<unknown>): Promise<void> => {
+    const waits: number[] = []
+    const finished = work.then(() => true)
+    do waits.push(await timed(() => box.api.serverStatus({})))
+    while (!(await Promise.race([finished, sleep(10)])))
+    bench.record({
+      name: `Longest wait for the server during ${what}`,
+      value: Math.max(...waits),
+      target: { atMost: 50 },
+    })
+  }
+  await waitDuring('a listing of 10,000', oneworks(box, ['history', 'list', '--source', large, '--json']))
+  await waitDuring('an import', importAll(box, large, LARGE))
+  const indexing = timed(() => untilIndexed(box))
+  await waitDuring('indexing', indexing)
+  bench.record({ name: 'Indexing for search, after that import', value: await indexing })
+  await waitDuring('a search for punctuation', oneworks(box, ['search', '=>']))
+  await waitDuring('the import of a 40 MB session', importAll(box, hugeStore(box), 1))
+  await untilIndexed(box)
+  const [huge] = await box.api.search({ text: HUGE_PROMPT })
+  await waitDuring('its rm', oneworks(box, ['rm', huge?.sessionId ?? '']))
+}
+
+async function importAll(box: Box, source: string, expected: number): Promise<number> {
+  const { ms, stdout } = await oneworks(box, ['history', 'import', '--all', '--source', source, '--json'])
+  if (JSON.parse(stdout).imported.length !== expected) throw new Error(`${expected} sessions were not imported.`)
+  return ms
+}
+
+function hugeStore(box: Box): string {
+  const cline = createClineStore(join(box.root, 'cline-huge'), box.project)
+  const round = (): unknown[] => [assistant(call('a')), result('a', 'some output\n'.repeat(1200))]
+  cline.add('huge', { messages: [prompt(HUGE_PROMPT), ...Array.from({ length: 2500 }, round).flat()] })
+  cline.db.close()
+  return cline.root
+}
+
+async function untilIndexed(box: Box): Promise<void> {
+  const db = new Database(layoutOf(box.home).database, 'read-only')
+  while (db.get('SELECT 1 FROM turns WHERE unindexed_from IS NOT NULL LIMIT 1')) await sleep(50)
+  db.close()
 }
 
 async function lookUpRows(bench: Bench, box: Box): Promise<void> {

@@ -1,5 +1,5 @@
 import { setImmediate as nextTask } from 'node:timers/promises'
-import type { Database } from '../platform/sqlite.js'
+import type { Database, SqlValue } from '../platform/sqlite.js'
 import type { EventOf, SessionEvent, StoredEvent } from '../protocol/events.js'
 import type { EncodedEvent } from '../protocol/history.js'
 import { titleOf } from '../protocol/title.js'
@@ -19,6 +19,7 @@ export type TurnRecord = {
   status: 'queued' | 'running' | 'joined' | TurnStatus
 }
 
+const INSERT_AT_ONCE = 32
 const SHED_AT_ONCE = 100
 const TURN = 'SELECT session_id AS sessionId, id, seq, status FROM turns'
 
@@ -35,12 +36,11 @@ export class EventLog {
     const now = new Date().toISOString()
     this.db.transaction(() => {
       const first = this.lastSeq(sessionId) + 1
+      this.#insert(sessionId, first, events, now)
       let session: SessionRecord | undefined
       for (const [index, event] of events.entries()) {
         const seq = first + index
         const at = event.at ?? now
-        const json = 'json' in event ? event.json : JSON.stringify(event)
-        this.db.run('INSERT INTO events VALUES (?, ?, ?, ?, ?)', sessionId, seq, event.type, at, json)
         if ('json' in event) continue
         if (event.type === 'turn.joined')
           this.db.run("UPDATE turns SET status = 'joined' WHERE session_id = ? AND id = ?", sessionId, event.turnId)
@@ -151,6 +151,23 @@ export class EventLog {
       WHERE type = 'job' ${sessionId ? 'AND session_id = ?' : ''} GROUP BY session_id, body ->> '$.job.id' + 0`
     const sql = `SELECT json_group_array(json_object('sessionId', session_id, 'job', json(job))) FROM (${latest})`
     return this.db.json(sql, ...(sessionId ? [sessionId] : []))
+  }
+
+  /** Several rows a statement, since each call into SQLite costs as much as a row. */
+  #insert(sessionId: string, first: number, events: (NewEvent | EncodedEvent)[], now: string): void {
+    for (let start = 0; start < events.length; start += INSERT_AT_ONCE) {
+      const values: SqlValue[] = [sessionId]
+      const rows = events.slice(start, start + INSERT_AT_ONCE).map((event, index) => {
+        values.push(
+          first + start + index,
+          event.type,
+          event.at ?? now,
+          'json' in event ? event.json : JSON.stringify(event),
+        )
+        return '(?1, ?, ?, ?, ?)'
+      })
+      this.db.run(`INSERT INTO events VALUES ${rows.join()}`, ...values)
+    }
   }
 
   #openTurn(sessionId: string, seq: number, event: EventOf<'turn.queued' | 'turn.started'>): void {

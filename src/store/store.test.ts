@@ -56,6 +56,14 @@ describe('the log', () => {
     expect(statSync(path).mode & 0o777).toBe(0o600)
   })
 
+  test('sheds a long log in steps, and keeps its count until the session is removed', async () => {
+    const { store, create } = open()
+    const id = create()
+    store.log.append(id, [started('Go'), ...Array.from({ length: 450 }, () => said('x')), ended()])
+    await store.log.shed(id)
+    expect([store.log.lastSeq(id), [...store.log.read(id)].length]).toEqual([452, 53])
+  })
+
   test('stores nothing of an append that fails', async () => {
     const { store, create, found } = open()
     const id = create()

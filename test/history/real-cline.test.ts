@@ -72,8 +72,25 @@ test('on 3.0.57, a fork and a resume give the model the old history and leave th
   expect(modelSaw()).not.toContain('In the fork')
   expect(await promptsOf(fork.sessionId)).toEqual(['Run it', 'Said after the import', 'In the fork'])
   expect(await promptsOf(sessionId)).toEqual(['Run it', 'Said after the import', 'In the original'])
-  await box.run(['rm', sessionId])
   expect(fingerprint(cline.data)).toEqual(before)
+
+  // The two sides went apart, so each keeps its own memory.
+  const later = await bareCline(box, '3.0.57')
+  await later.load(nativeSessionId)
+  await later.prompt(nativeSessionId, 'Said in Cline later')
+  await later.close()
+  const after = fingerprint(cline.data)
+  const [beside] = (await box.json(['history', 'import', nativeSessionId, '--json'])).imported
+  await box.run(['-p', '--resume', beside.sessionId, 'Beside it'])
+  expect(modelSaw()).toMatch(/Said in Cline later.*Beside it/s)
+  expect(modelSaw()).not.toContain('In the original')
+  await box.run(['rm', beside.sessionId])
+  await box.run(['server', 'stop'])
+  await box.run(['-p', '--resume', sessionId, 'Back here'])
+  expect(modelSaw()).toMatch(/In the original.*Back here/s)
+  expect(modelSaw()).not.toContain('Said in Cline later')
+  await box.run(['rm', sessionId])
+  expect(fingerprint(cline.data)).toEqual(after)
 })
 
 test("another machine's sessions continue here when asked to, also after a crash or without their source", async () => {
@@ -105,6 +122,6 @@ test('a running turn is found across its pieces and exported', async () => {
   const id = (await box.run(['-p', '--background', 'Look'])).stdout.trim()
 
   await expect.poll(() => box.json(['search', 'needle', 'is', '--json'])).toMatchObject([{ sessionId: id }])
-  expect((await box.run(['search', 'needle'])).stdout).toBe(`${id}  Look\n  Look The needle is ␛[31mhere\n`)
+  expect((await box.run(['search', 'needle'])).stdout).toBe(`${id}  Look\n  The needle is ␛[31mhere\n`)
   expect((await box.run(['show', id])).stdout).toContain('── Assistant\nThe needle is ␛[31mhere')
 })
