@@ -48,6 +48,51 @@ test('a task reads as the conversation that the person had', async () => {
   })
 })
 
+test('the wording of older extensions is read too, and a reply that was cut off says so', async () => {
+  const { root, project, importAll, itemsOf } = inProcess()
+  const read = (path: string) => `<read_file>\n<path>${path}</path>\n</read_file>`
+  writeTask(storageOf(root), 'old', [
+    opening('Go', project),
+    reply(read('a.md') + read('b.md')),
+    request(
+      "[read_file for 'a.md'] Result:",
+      '# Todo List',
+      'Tool [read_file] was not executed because a tool has already been used.',
+    ),
+    reply('<write_to_file>\n<path>c</path>\n<content>\n</content> inside\n</content>\n</write_to_file>'),
+    request(
+      "[write_to_file for 'c'] Result:",
+      'The user denied this operation and provided the following feedback:\n<feedback>\nNot c\n</feedback>',
+    ),
+    completion('Done.'),
+    request(
+      '[attempt_completion] Result:',
+      'Command executed.',
+      'The user has provided feedback on the results. Try again.\n<feedback>\nMore\n</feedback>',
+    ),
+    reply('I will\n\n[Response interrupted by user]'),
+    request(
+      '[TASK RESUMPTION] It was interrupted.\n\nNew instructions for task continuation:\n<user_message>\nLess\n</user_message>',
+    ),
+    { role: 'assistant', content: 'As a string.' },
+  ])
+
+  await importAll()
+  expect(itemsOf('old').slice(1)).toMatchObject([
+    { subjects: ['a.md'], status: 'completed', text: '# Todo List' },
+    { subjects: ['b.md'], status: 'failed' },
+    { input: { content: '</content> inside\n' }, status: 'rejected' },
+    { kind: 'user', text: 'Not c' },
+    { kind: 'assistant', text: 'Done.' },
+    { kind: 'notice', text: 'Command executed.' },
+    { kind: 'user', text: 'More' },
+    { kind: 'assistant', text: 'I will' },
+    { kind: 'notice', text: 'The reply was interrupted by user.' },
+    { kind: 'user', text: 'Less' },
+    { kind: 'assistant', text: 'As a string.' },
+  ])
+})
+
 test('a task that is imported after each message ends up as if it were imported once', async () => {
   const { root, project, importAll, itemsOf } = inProcess()
   const life = longTask(project)

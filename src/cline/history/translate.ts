@@ -12,7 +12,7 @@ import { type CallBlock, pairTools, type ResultBlock } from './tool-pairs.js'
 export type TimedEvent = SessionEvent & { at: string }
 
 const REFUSAL =
-  /^(The user denied this operation|Skipping tool due to user rejecting|User rejected the tool call|Tool ".*" was (denied by user|not approved)|Denied by( [\w ]+)? user)/
+  /^(The user denied this operation|Skipping tool .*due to user rejecting|User rejected the tool call|Tool ".*" was (denied by user|not approved)|Denied by( [\w ]+)? user)/
 
 /** A session as our own events, with every turn and every tool call closed. */
 export function translate(messages: Message[], row: Pick<NativeRow, 'prompt' | 'startedAt'>): TimedEvent[] {

@@ -9,8 +9,9 @@ export type TaskBlock = { type: string; [field: string]: unknown }
 export type TaskCall = CallBlock & { nativeId?: unknown }
 type Answer = { call: TaskCall; content: Block[]; failed: boolean }
 
-const FAILURE =
-  /^(The tool execution failed|The user denied this operation|Skipping tool due to|Tool (\[.*\] )?was (not executed|interrupted))/
+const FAILURE = /^(The tool execution failed|The user denied this operation)/
+/** Stands, with no heading, for the result of a call that never ran. */
+const SKIPPED = /^(Skipping tool |Tool (\[.*\] )?was (not executed|interrupted))/
 /** How the extension's own remarks begin. */
 const REMARK = /^\s*([[<#(]|You seem to be having trouble|The user (has|provided))/
 
@@ -78,7 +79,11 @@ export class Request {
     if (isBoilerplate(text) && !(isBody && text.startsWith('#'))) return
     const { tool, body } = splitHeading(text)
     if (tool && !inResult) this.#open = this.#answer((call) => call.name === tool)
-    const isResult = tool !== undefined || inResult || isBody
+    // A call can be answered twice, with an error and then with what came of a second try.
+    if (tool && this.#open) this.#open.failed = false
+    const isSkipped = !tool && !inResult && !isBody && SKIPPED.test(text)
+    if (isSkipped) this.#open = this.#answer(() => true, false)
+    const isResult = tool !== undefined || inResult || isBody || isSkipped
     // Whatever a file begins with, it is not what a person said.
     const isFile = isResult && this.#open?.call.name === 'read_file' && !body.startsWith('The user ')
     const words = isFile ? undefined : personsWords(body)
@@ -89,7 +94,9 @@ export class Request {
     } else if (!isResult && this.#prompts.length && /^(Files attached by|<file_content)/.test(body.trimStart()))
       this.#prompts.at(-1)?.push(...filesIn(body))
     else if (!isResult && REMARK.test(body)) this.#remarks.push(body.trim())
-    else if (tool && !this.#open) this.#remarks.push(text)
+    else if ((tool || isSkipped) && !this.#open) this.#remarks.push(text)
+    // What came of the command that a completion may name.
+    else if (body.startsWith('Command ') && SPEAKING_TOOLS.has(this.#open?.call.name ?? '')) this.#remarks.push(body)
     else if (!this.#continueResult(body)) this.#prompts.push([{ type: 'text', text: body }])
   }
 
@@ -97,8 +104,7 @@ export class Request {
   #continueResult(text: string): boolean {
     this.#open ??= this.#answer((call) => !SPEAKING_TOOLS.has(call.name), false)
     if (!this.#open || !text.trim()) return Boolean(this.#open)
-    // A call can be answered twice, with an error and then with what came of a second try.
-    this.#open.failed = FAILURE.test(text)
+    this.#open.failed ||= FAILURE.test(text) || SKIPPED.test(text)
     this.#open.content.push({ type: 'text', text })
     return true
   }

@@ -3,10 +3,10 @@ import { TOOL_NAMES } from './tools.js'
 
 /** What the extension adds to every request, and no person wrote or reads. */
 const BOILERPLATE =
-  /^\s*(<environment_details>|<hook_context |# (task_progress|TODO LIST|Todo List)|The user has provided feedback on the results\.)/
+  /^\s*(<environment_details>|<hook_context |# (task_progress|TODO LIST|Todo List)|The user has provided feedback on the results\.[^<]*$)/
 /** How the extension introduces a person's words. The same tags in a file or in a command's output are only text. */
 const LEAD_IN =
-  /^\s*(<(task|feedback|answer|user_message|explicit_instructions)\b|The user (provided|denied this operation and|did not submit)|You seem to be having trouble|Auto-approval limit reached|\[(TASK RESUMPTION|The user has switched)|New (instructions for task|message to respond)|Command is still running in the user's terminal)/
+  /^\s*(<(task|feedback|answer|user_message|explicit_instructions)\b|The user (provided|has provided|denied this operation and|did not submit)|You seem to be having trouble|Auto-approval limit reached|\[(TASK RESUMPTION|The user has switched)|New (instructions for task|message to respond)|Command is still running in the user's terminal)/
 const OPENING = /<(task|feedback|answer|user_message)>/
 const RESULT_HEADING = new RegExp(String.raw`^\[(${TOOL_NAMES.join('|')})(?:\]| [^]*?\]) Result:\n?`)
 const MENTIONED =
