@@ -12,7 +12,7 @@ import { unappliedWorkOf } from './worktrees.js'
 
 /** What programs put in a home by themselves, and can fetch or make again. */
 const CACHES =
-  /^(\.(cache|npm|bun|yarn|pnpm-store|node-gyp|cargo|rustup|gradle|m2|nuget|cline|cline-sessions|lesshst|wget-hsts|sudo_as_admin_successful|\w+_history)|(\.local\/(state|share\/(pnpm|uv))|\.config\/go|go\/pkg|Library\/Caches))$/
+  /^(\.(sandbox|cache|npm|bun|yarn|pnpm-store|node-gyp|cargo|rustup|gradle|m2|nuget|cline|cline-sessions|lesshst|wget-hsts|sudo_as_admin_successful|\w+_history)|(\.local\/(state|share\/(pnpm|uv))|\.config\/go|go\/pkg|Library\/Caches))$/
 const MOST_NAMED = 10
 
 /** Deletes a session with its sub-agents. Without `force`, never the only copy of someone's work. */
