@@ -23,6 +23,8 @@ async function start(declared: Record<string, object>, options = {}) {
     callerEnv: { SECRET },
     secrets: [SECRET],
     childEnv: { [MARKER]: cwd },
+    authFolder: cwd,
+    onSecrets() {},
   })
   onTestFinished(() => connections.close())
   const connect = async (wanted: string) => {

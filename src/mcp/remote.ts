@@ -68,8 +68,11 @@ export class Remote {
   }
 
   /** For the steps of a sign-in, whose addresses the server chooses. */
-  readonly signInFetch: FetchLike = async (url, init) =>
-    this.#send(this.checked(url), { ...init, signal: AbortSignal.timeout(SIGN_IN_REQUEST_MS) })
+  readonly signInFetch: FetchLike = async (url, init) => {
+    const response = await this.#send(this.checked(url), { ...init, signal: AbortSignal.timeout(SIGN_IN_REQUEST_MS) })
+    // The SDK reads an OAuth error only from the global class, which undici's is not.
+    return new Response(response.body, { status: response.status, headers: [...response.headers] })
+  }
 
   /** Refuses an address that is not on the web, or is less protected than the server's own. */
   checked(address: string | URL): URL {

@@ -7,7 +7,7 @@ import {
   McpError,
   type Tool,
 } from '@modelcontextprotocol/sdk/types.js'
-import { partOf, type Reply, replyOf, textPart } from './content.js'
+import { type Reply, replyOf, textPart } from './content.js'
 import { allPages } from './pages.js'
 
 type Input = Record<string, unknown> | undefined
@@ -92,7 +92,7 @@ const listResources: Call = async (client, options, input) => {
 const readResource: Call = async (client, options, input) => {
   if (typeof input?.uri !== 'string') throw new Error('Give the resource as `uri`.')
   const { contents } = await client.readResource({ uri: input.uri }, options)
-  return { content: contents.map((resource) => partOf({ type: 'resource', resource })) }
+  return replyOf({ content: contents.map((resource) => ({ type: 'resource', resource })) })
 }
 
 /** Many servers have only one of the two lists. */

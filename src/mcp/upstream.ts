@@ -9,6 +9,7 @@ import { causeOf } from './cause.js'
 import { type Reply, textPart } from './content.js'
 import { Link, type LinkOptions } from './link.js'
 import { callOf, readToolset, type Toolset } from './toolset.js'
+import { credentialsOf } from './variables.js'
 
 export type UpstreamOptions = LinkOptions & {
   /** The secrets among the values that the server is given. */
@@ -45,7 +46,7 @@ export class Upstream {
     private readonly server: McpServer,
     private readonly options: UpstreamOptions,
   ) {
-    this.#secrets = new Secrets(options.secrets)
+    this.#secrets = new Secrets([...options.secrets, ...credentialsOf(server)])
     this.#patienceMs = server.type === 'stdio' ? DOUBTFUL_MS : WAIT_SECONDS * 1000
     this.#firstWait = waitFor(this.#connect(), WAIT_SECONDS * 1000).then(() => {
       if (!this.#toolset && !this.failure) this.#fail(`No answer in ${WAIT_SECONDS} s`)

@@ -1,5 +1,6 @@
 import { checkNames } from '../config/selection.js'
 import type { McpServer } from '../config/settings.js'
+import { holdsSecret } from '../platform/secrets.js'
 import type { Env } from '../protocol/api.js'
 import type { SessionOptions } from '../protocol/values.js'
 
@@ -11,6 +12,14 @@ const ORDINARY = new Set(['HOME', 'USERPROFILE', 'PATH', 'PWD', 'USER', 'SHELL',
 export function mcpVariables(servers: Record<string, McpServer>): string[] {
   const names = new Set(Object.values(servers).flatMap((server) => expandVariables(server, {}).used))
   return [...names].filter((name) => !ORDINARY.has(name))
+}
+
+/** What a server is given under a credential's name, whatever the variable that it came from is called. */
+export function credentialsOf(server: McpServer): string[] {
+  const given = server.type === 'stdio' ? server.env : { ...server.headers, SECRET: server.signIn?.clientSecret ?? '' }
+  return Object.entries(given)
+    .map(([name, value]) => [name.replaceAll('-', '_'), value.replace(/^(Bearer|Basic|Token) +/i, '')] as const)
+    .flatMap(([name, value]) => (holdsSecret(name, value, 'ambient') ? [value] : []))
 }
 
 export function checkMcpSelection(servers: Record<string, McpServer>, options: SessionOptions): void {

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { sandbox } from '../support/index.js'
 import { httpServer, STDIO_SERVER, variable } from './mcp-servers.js'
-import { lastRequest, obeying, promptFor, turn } from './turns.js'
+import { lastRequest, obeying, promptFor, trust, turn } from './turns.js'
 import { bash, tool } from './workspace.js'
 
 const GUARD = `import { appendFileSync } from 'node:fs'
@@ -142,3 +142,28 @@ test("MCP servers are called, a broken one is reported, and each variable is its
     'The sum is 5',
   )
 })
+
+test.each(['.cline/hooks/PreToolUse', '.clinerules/hooks/PreToolUse.sh'])(
+  "a project's %s that guards run_commands stops a command",
+  async (hook) => {
+    const box = await sandbox({ script: obeying })
+    box.write('note.txt', 'A note')
+    const log = (file: string) =>
+      `event=$(cat); printf '%s\\n' "$event" | grep -o '"toolName":"[a-z_]*"' >> '${join(box.root, file)}'`
+    box.write(
+      hook,
+      `${log('before')}\ncase $event in *'"toolName":"run_commands"'*forbidden*) echo '{"cancel":true}';; esac`,
+    )
+    box.write(hook.replace('Pre', 'Post'), log('after'))
+    await trust(box)
+    await box.run([
+      '-p',
+      '--yolo',
+      promptFor(tool('read_files', { files: [{ path: 'note.txt' }] }), bash('touch fine'), bash('touch forbidden')),
+    ])
+    expect([box.exists('fine'), box.exists('forbidden')]).toEqual([true, false])
+    const names = (file: string) => box.read(join(box.root, file)).match(/(?<=")(read_files|run_commands)/g)
+    expect(names('before')).toEqual(['read_files', 'run_commands', 'run_commands'])
+    expect(names('after')).toEqual(['read_files', 'run_commands'])
+  },
+)
