@@ -18,12 +18,17 @@ export type McpOptions = Omit<UpstreamOptions, 'name' | 'onChange'> & {
 /** One of the user's servers, as it is offered to Cline. */
 export type McpOffer = {
   name: string
-  /** Changes when the tools do, which takes a new Cline process. */
+  /** Changes when a new Cline process is needed: for other tools, or to make room for images. */
   revision: number
+  /** Its results may hold images. */
+  images: true
   /** Rejects when the server could not be reached. */
   tools(): Promise<Tool[]>
   call(tool: string, input: Record<string, unknown> | undefined, signal: AbortSignal): Promise<Reply>
 }
+
+/** In base64. Old images can be taken out of Cline's memory only between two processes, and would crowd out new ones. */
+const IMAGE_BYTES_A_PROCESS = 3 << 20
 
 type Connection = { key: string; upstream: Upstream; offer: McpOffer }
 
@@ -35,6 +40,7 @@ export class McpConnections {
   readonly #connections = new Map<string, Connection>()
   readonly #statuses = new Map<string, string>()
   #revisions = 0
+  #imageBytes = 0
   #closed = false
 
   constructor(private readonly onStatus: (event: EventOf<'mcp'>) => void) {}
@@ -112,6 +118,7 @@ export class McpConnections {
     const offer: McpOffer = {
       name,
       revision: ++this.#revisions,
+      images: true,
       tools: async () => {
         await upstream.settled()
         given = offered()
@@ -119,7 +126,12 @@ export class McpConnections {
         if (!upstream.tools) throw new OneworksError('mcp_failed', `${upstream.failure}`)
         return upstream.tools
       },
-      call: (tool, args, signal) => upstream.call(tool, args, signal),
+      call: async (tool, args, signal) => {
+        const reply = await upstream.call(tool, args, signal)
+        for (const part of reply.content) if (part.type === 'image') this.#imageBytes += part.data.length
+        if (this.#imageBytes > IMAGE_BYTES_A_PROCESS) [this.#imageBytes, offer.revision] = [0, ++this.#revisions]
+        return reply
+      },
     }
     this.#connections.set(name, { key: JSON.stringify(server), upstream, offer })
   }

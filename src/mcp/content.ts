@@ -2,32 +2,21 @@ import { isDeepStrictEqual } from 'node:util'
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/types.js'
 import { formatBytes, LIMITS } from '../protocol/limits.js'
 
-type Text = { type: 'text'; text: string }
-type Picture = { type: 'image'; data: string; mediaType: string }
-export type Part = Text | Picture
-
-/**
- * Cline passes on an image that has `mediaType`, wherever in a result it is. Its MCP client strips that field from
- * `content`, and leaves `structuredContent` as it is.
- */
-export type Reply = { content: Text[]; structuredContent?: { images: Picture[] }; isError?: boolean }
+/** An image is in Cline's own shape, with `mediaType` for MCP's `mimeType`. */
+export type Part = { type: 'text'; text: string } | { type: 'image'; data: string; mediaType: string }
+export type Reply = { content: Part[]; isError?: boolean }
 
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/
 const TEXT_TYPES = /^text\/|[/+](json|xml|yaml)$/
 
-export const textPart = (text: string): Text => ({ type: 'text', text })
+export const textPart = (text: string): Part => ({ type: 'text', text })
 
 /** A tool's result as text and images, which is all that a model is sent. Anything else would reach it as base64. */
 export function replyOf({ content, structuredContent, isError }: CallToolResult): Reply {
   const parts = content.map(partOf)
   const repeated = parts.some((part) => part.type === 'text' && isJsonOf(part.text, structuredContent))
   if (structuredContent && !repeated) parts.push(textPart(JSON.stringify(structuredContent)))
-  const images = parts.filter((part) => part.type === 'image')
-  return {
-    content: parts.filter((part) => part.type === 'text'),
-    ...(images.length > 0 && { structuredContent: { images } }),
-    ...(isError && { isError }),
-  }
+  return { content: parts, ...(isError && { isError }) }
 }
 
 export function partOf(block: ContentBlock): Part {
