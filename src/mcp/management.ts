@@ -3,12 +3,12 @@ import { checkNames } from '../config/selection.js'
 import type { McpServer, RemoteMcpServer } from '../config/settings.js'
 import { requireTrust } from '../config/trust.js'
 import { layoutOf, oneworksHome } from '../platform/paths.js'
-import { Secrets } from '../platform/secrets.js'
+import { holdsSecret, Secrets } from '../platform/secrets.js'
 import type { Env } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
 import { causeOf } from './cause.js'
 import { SignInStore, takesSignIn } from './sign-in-store.js'
-import { expandVariables, mcpVariables } from './variables.js'
+import { credentialsOf, expandVariables, mcpVariables } from './variables.js'
 
 /** `signedIn` is null for a server that takes no sign-in. `target` is as the config has it, with no variable filled in. */
 export type McpServerInfo = { name: string; type: McpServer['type']; target: string; signedIn: boolean | null }
@@ -36,7 +36,8 @@ export async function* signInToMcp(target: Target, env: Env, signal: AbortSignal
     const hint = 'Take that header out of its entry to sign in.'
     throw new OneworksError('usage', `The MCP server ${name} is sent an Authorization header.`, hint)
   }
-  const secrets = new Secrets(variables.flatMap((variable) => env[variable] ?? []))
+  const secrets = new Secrets(credentialsOf(server))
+  secrets.add(variables.flatMap((each) => (holdsSecret(each, env[each] ?? '', 'named') ? (env[each] ?? []) : [])))
   const { signIn } = await import('./sign-in.js')
   try {
     yield* signIn(

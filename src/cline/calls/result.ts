@@ -30,10 +30,6 @@ export function describeResult(rawOutput: unknown, failed: boolean): ToolResult 
       images.push({ mediaType, data: part.data })
       return ''
     }
-    // Where the host puts the images of an MCP result.
-    const beside = (part.structuredContent as { images?: unknown } | undefined)?.images
-    if (Array.isArray(beside) && beside.every((each) => each?.type === 'image'))
-      return lines([textOf(part.content), textOf(beside)])
     if (typeof part.text === 'string') return textOf(part.text)
     if (part.type === 'file' || (Array.isArray(part.content) && part.content.length)) return textOf(part.content)
     if (part.type === 'resource') return textOf(part.resource)
