@@ -1,16 +1,12 @@
-import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
 import { PINNED_VERSION } from '../src/cline/binary/versions.js'
 import { HEAP_OPTION } from '../src/cline/launch/launch.js'
+import { acpxProgram } from '../test/acp/acpx-program.js'
 import { CLINE_VERSION, clineBinary } from '../test/support/cline-cache.js'
 import { KEY } from '../test/support/sandbox.js'
 import type { Box } from './box.js'
 import { command } from './harness.js'
-
-const VERSION = '0.19.1'
-const FOLDER = resolve('.cache', `acpx-${VERSION}`)
-const PROGRAM = join(FOLDER, 'node_modules', '.bin', 'acpx')
 
 export type Acpx = ReturnType<typeof acpxIn>
 type Endpoint = { provider?: string; model?: string; baseUrl?: string }
@@ -45,13 +41,9 @@ export function bareClineEnv(box: Box, endpoint: Endpoint = {}): Record<string, 
 
 /** acpx in a sandbox's project, on this Node, with the same Cline and scripted model. */
 export function acpxIn(box: Box, endpoint?: Endpoint) {
-  if (!existsSync(PROGRAM)) {
-    const flags = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']
-    execFileSync('npm', ['install', '--prefix', FOLDER, ...flags, `acpx@${VERSION}`], { stdio: ['ignore', 2, 2] })
-  }
   const env = bareClineEnv(box, endpoint)
   // The time to live ends a queue owner that a failed run leaves behind.
-  const prefix = [PROGRAM, '--agent', `"${clineBinary()}" --acp`, '--approve-all', '--ttl', '120']
+  const prefix = [acpxProgram(), '--agent', `"${clineBinary()}" --acp`, '--approve-all', '--ttl', '120']
   return (args: string[], expect?: string, nodeFlags: string[] = []) =>
     command([process.execPath, ...nodeFlags, ...prefix, ...args], { cwd: box.project, env, expect })
 }

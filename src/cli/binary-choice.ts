@@ -1,4 +1,4 @@
-import type { LocateOptions } from '../cline/binary/locate.js'
+import type { LocateOptions } from '../cline/index.js'
 import { loadSettings } from '../config/load.js'
 import type { CliSettings } from '../config/settings.js'
 import { requireTrustedBinary } from '../config/trust.js'

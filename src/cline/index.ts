@@ -1,14 +1,29 @@
 // The one door to all that knows Cline.
 
+export { logIn } from './acp/login.js'
 export { knownMethod } from './acp/sign-in.js'
 export { type Assets, selectAssets } from './assets/assets.js'
 export { expandCommand, listCommands } from './assets/commands.js'
-export { importConfig } from './assets/import/import-config.js'
-export { type Binary, installedBinary, locateBinary } from './binary/locate.js'
+export { carryOut, importConfig, planImport, reportOf, withoutCode } from './assets/import/import-config.js'
+export { ALREADY_THERE, type ImportPlan, isCode, type Step } from './assets/import/plan.js'
+export { gateError, gateProblem, handshakeOf, recordVerdict, reportedVersion } from './binary/gate.js'
+export {
+  type Binary,
+  installedBinary,
+  type LocateOptions,
+  locateBinary,
+  managedVersion,
+  missingBinary,
+} from './binary/locate.js'
+export { findNpm } from './binary/npm.js'
+export { probe } from './binary/probe.js'
+export { isAccepted } from './binary/versions.js'
 export { describeCall } from './calls/call.js'
 export { describeResult } from './calls/result.js'
 export type { AgentEvent, Connection, McpTarget, PromptEnd, PromptListener } from './connection.js'
+export { type Outcome, runChecks } from './contract/verification.js'
 export { cannot, checkFreshOnly, notResumable } from './fresh/limits.js'
+export * from './history/index.js'
 export { routeFor, routeSecrets } from './launch/route.js'
 export type { ToolReply } from './launch/tool-endpoint.js'
 export { type Equipment, LiveCline, type Opening, type Pool } from './live-cline.js'

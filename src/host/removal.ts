@@ -33,6 +33,8 @@ export async function removeSession(context: Context, input: Input<'removeSessio
   if (worktree) await removeWorktree(worktree, env)
   for (const member of withDescendants(context, session).reverse()) {
     await stop(member.id)
+    await store.log.shed(member.id)
+    await stop(member.id)
     const { nativeSessionId } = store.sessions.get(member.id)
     // A process that has gone on to another session still holds this one's words.
     for (const other of sessions.all)

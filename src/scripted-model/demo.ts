@@ -6,6 +6,7 @@ const RUN_TEST = { name: 'run_commands', input: { commands: ['node cart.test.mjs
 
 export const DEMO_FILES = {
   'cart.mjs': `export function total(items) {\n  return items.reduce((sum, item) => ${WRONG}, 0)\n}\n`,
+  'tidy.mjs': "import { rmSync } from 'node:fs'\n\nrmSync('cart.test.mjs')\nconsole.log('Tidied up.')\n",
   'cart.test.mjs': [
     "import { total } from './cart.mjs'",
     '',
@@ -18,7 +19,8 @@ export const DEMO_FILES = {
 
 const FIX = 'The cart test fails. Find out why and fix it.'
 const FOLLOW_UP = 'What did you change, and why?'
-export const DEMO_PROMPTS = [FIX, FOLLOW_UP]
+const TIDY = 'Run tidy.mjs.'
+export const DEMO_PROMPTS = [FIX, FOLLOW_UP, TIDY]
 
 /** The words are fixed, but each depends on what Cline really sends back: a test result, or the earlier turn. */
 export function demoScript(request: ModelRequest): ModelReply {
@@ -29,10 +31,14 @@ export function demoScript(request: ModelRequest): ModelReply {
         )
       : say('I see no earlier edit in this conversation.')
   }
-  if (!request.prompt.includes(FIX))
-    return say('I am only a script and know two prompts. Run `oneworks init` to set up a real model.')
   const result = request.toolResults.at(-1) ?? ''
-  if (/rejected/i.test(result)) return say('That was not approved, so I have stopped.')
+  if (/rejected|not run/i.test(result)) return say('That was not approved, so I have stopped.')
+  if (request.prompt.includes(TIDY))
+    return request.step
+      ? say('It has run.')
+      : { tools: [{ name: 'run_commands', input: { commands: ['node tidy.mjs'] } }] }
+  if (!request.prompt.includes(FIX))
+    return say('I am only a script and know three prompts. Run `oneworks init` to set up a real model.')
   if (result.includes('PASS: the total is 17'))
     return say('The test passes now. `total()` added up prices and **ignored quantities**.')
   const steps: ModelReply[] = [

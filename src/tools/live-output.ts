@@ -30,7 +30,9 @@ export class LiveOutput {
     this.#timer ??= setTimeout(() => this.#flush(), this.#sent ? pace.everyMs : FIRST_MS)
   }
 
-  end(): void {
+  /** `last` follows whatever has been shown, if anything has. */
+  end(last = ''): void {
+    this.#waiting += last
     if (this.#sent) this.#flush()
     clearTimeout(this.#timer)
   }

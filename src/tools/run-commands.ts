@@ -94,8 +94,9 @@ async function run(call: ToolCall, context: ToolContext, rights: Rights | null):
       return command
     }),
   )
-  live.end()
   const commands = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []))
+  const undone = isReadOnly(rights) && commands.some(({ exit }) => exit?.blocked)
+  live.end(undone ? '[That was only a try in the sandbox. It needed more rights, and has had no effect.]\n' : '')
   const failure = outcomes.find((outcome) => outcome.status === 'rejected')
   if (!failure) return commands
   await Promise.all(commands.map((command) => shell.kill(command)))

@@ -1,5 +1,14 @@
-import { carryOut, importConfig, planImport, reportOf, withoutCode } from '../../cline/assets/import/import-config.js'
-import { ALREADY_THERE, type ImportPlan, isCode, type Step } from '../../cline/assets/import/plan.js'
+import {
+  ALREADY_THERE,
+  carryOut,
+  type ImportPlan,
+  importConfig,
+  isCode,
+  planImport,
+  reportOf,
+  type Step,
+  withoutCode,
+} from '../../cline/index.js'
 import { OneworksError } from '../../protocol/errors.js'
 import type { ConfigFlags } from '../flags.js'
 import { canAsk, printJson, printLine, printNote } from '../output.js'

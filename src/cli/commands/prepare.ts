@@ -1,5 +1,4 @@
-import { gateProblem, handshakeOf, reportedVersion } from '../../cline/binary/gate.js'
-import { locateBinary } from '../../cline/binary/locate.js'
+import { gateProblem, handshakeOf, locateBinary, reportedVersion } from '../../cline/index.js'
 import { chooseBinary, untilInterrupted } from '../binary-choice.js'
 import type { JsonFlag } from '../flags.js'
 import { printJson, printLine, printNote } from '../output.js'

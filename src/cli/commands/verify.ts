@@ -1,7 +1,4 @@
-import { recordVerdict } from '../../cline/binary/gate.js'
-import { locateBinary } from '../../cline/binary/locate.js'
-import { isAccepted } from '../../cline/binary/versions.js'
-import { type Outcome, runChecks } from '../../cline/contract/verification.js'
+import { isAccepted, locateBinary, type Outcome, recordVerdict, runChecks } from '../../cline/index.js'
 import { chooseBinary, untilInterrupted } from '../binary-choice.js'
 import { printFinding } from '../finding.js'
 import type { JsonFlag } from '../flags.js'

@@ -1,7 +1,13 @@
-import { gateError, gateProblem, reportedVersion } from '../../cline/binary/gate.js'
-import { installedBinary, managedVersion, missingBinary } from '../../cline/binary/locate.js'
-import { findNpm } from '../../cline/binary/npm.js'
-import { probe } from '../../cline/binary/probe.js'
+import {
+  findNpm,
+  gateError,
+  gateProblem,
+  installedBinary,
+  managedVersion,
+  missingBinary,
+  probe,
+  reportedVersion,
+} from '../../cline/index.js'
 import { chooseBinary } from '../binary-choice.js'
 import { type Finding, fromError, ok, warning } from '../finding.js'
 

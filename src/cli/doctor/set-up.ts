@@ -1,6 +1,4 @@
-import { planImport, withoutCode } from '../../cline/assets/import/import-config.js'
-import { routeFor } from '../../cline/launch/route.js'
-import { loginTokens } from '../../cline/login-store.js'
+import { loginTokens, planImport, routeFor, withoutCode } from '../../cline/index.js'
 import { readLayer } from '../../config/layers.js'
 import { configSources, ignoredKeys } from '../../config/load.js'
 import { idlePlugins } from '../../config/plugins.js'
