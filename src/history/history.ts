@@ -19,7 +19,7 @@ import type { HistoryEntry, HistoryList, HistorySource, ImportResult, ImportUpda
 import { notice } from '../protocol/notice.js'
 import type { ImportRecord } from '../store/import-index.js'
 import type { Store } from '../store/store.js'
-import { Importer, type Reading } from './importer.js'
+import { Importer, type Outlines, type Reading } from './importer.js'
 import { artifactLimit, inScope, named } from './scope.js'
 
 /** About 2 MB. */
@@ -27,6 +27,7 @@ const PREVIEW_PAGES = 8
 
 /** Previews and imports the history of Cline's CLI and of its extension. */
 export class History {
+  readonly #outlines: Outlines = new Map()
   #lastSave: Promise<unknown> = Promise.resolve()
 
   constructor(
@@ -135,7 +136,11 @@ export class History {
   }
 
   async #open(location: Location, maxBytes: number, choose: ChooseRows): Promise<Importer> {
-    return new Importer(this.store, await HistoryReader.open(location, this.layout.scratch, maxBytes, choose))
+    return new Importer(
+      this.store,
+      await HistoryReader.open(location, this.layout.scratch, maxBytes, choose),
+      this.#outlines,
+    )
   }
 
   #entryOf(reading: Reading, importer: Importer): HistoryEntry {

@@ -21,6 +21,9 @@ import { projectFinder } from './scope.js'
 /** A session as read from the source. With neither `session` nor `problem`, it is as it was last imported. */
 export type Reading = { row: NativeRow; file?: ArtifactFile; session?: NativeSession; problem?: Problem }
 
+/** What earlier listings found in each file, with the stamp that it had then. The page lists again after each import. */
+export type Outlines = Map<string, { stamp: string; session: NativeSession }>
+
 /** Saving one takes some ten milliseconds. */
 const BATCH = { bytes: 1024 * 1024, sessions: 64 }
 const REST_BESIDE_TURNS_MS = 15
@@ -37,6 +40,7 @@ export class Importer {
   constructor(
     private readonly store: Store,
     readonly reader: HistoryReader,
+    private readonly outlines: Outlines,
   ) {}
 
   /** Each batch is read while the one before it is used. While a turn is running, it leaves that about half of the time. */
@@ -59,9 +63,12 @@ export class Importer {
       if (done) break
       try {
         const reading = { row, file: findArtifact(row) }
-        const isChanged = this.recordOf(row)?.stamp !== stampOf(row, reading.file)
-        batch.push(reading)
-        if (!isChanged) continue
+        const stamp = stampOf(row, reading.file)
+        const isImported = this.recordOf(row)?.stamp === stamp
+        const isAllowed = reading.file.size <= this.reader.maxArtifactBytes
+        const known = depth === 'outline' && isAllowed ? this.outlines.get(keyOf(row, reading.file)) : undefined
+        batch.push(!isImported && known?.stamp === stamp ? { ...reading, session: known.session } : reading)
+        if (isImported || known?.stamp === stamp) continue
         changed.push(reading)
         bytes += reading.file.size
       } catch (error) {
@@ -70,6 +77,8 @@ export class Importer {
     }
     const outcomes = await this.reader.read(changed, depth)
     for (const [index, reading] of changed.entries()) Object.assign(reading, outcomes[index])
+    for (const { row, file, session } of depth === 'outline' ? batch : [])
+      if (file && session) this.outlines.set(keyOf(row, file), { stamp: stampOf(row, file), session })
     return batch
   }
 
@@ -193,4 +202,9 @@ export class Importer {
 
 function stampOf(row: NativeRow, file: ArtifactFile): string {
   return `${file.size} ${file.modifiedMs} ${nativeTitle(row)}`
+}
+
+/** A row may name another session's file. */
+function keyOf(row: NativeRow, file: ArtifactFile): string {
+  return `${row.id} ${file.path}`
 }

@@ -15,7 +15,8 @@ export class Database {
   }
 
   get inTransaction(): boolean {
-    return this.#db.inTransaction
+    // libsql aborts the process when a closed connection is asked.
+    return this.#db.open && this.#db.inTransaction
   }
 
   exec(sql: string): void {

@@ -64,6 +64,13 @@ describe('the log', () => {
     expect([store.log.lastSeq(id), [...store.log.read(id)].length]).toEqual([452, 53])
   })
 
+  test('refuses work that outlives the store', () => {
+    const { store, create } = open()
+    const id = create()
+    store.close()
+    expect(() => store.log.append(id, [said('late')])).toThrow('not open')
+  })
+
   test('stores nothing of an append that fails', async () => {
     const { store, create, found } = open()
     const id = create()

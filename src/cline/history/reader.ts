@@ -23,7 +23,7 @@ export class HistoryReader {
   readonly scanned = { folders: [] as string[], sessions: 0 }
   #table: SessionsTable | undefined
 
-  private constructor(private readonly maxArtifactBytes: number) {}
+  private constructor(readonly maxArtifactBytes: number) {}
 
   static async open(location: Location, scratch: string, maxBytes: number, choose: ChooseRows): Promise<HistoryReader> {
     const reader = new HistoryReader(maxBytes)
