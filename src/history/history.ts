@@ -10,7 +10,7 @@ import {
   problemOf,
   readSession,
   unpack,
-} from '../cline/history/index.js'
+} from '../cline/index.js'
 import type { Layout } from '../platform/paths.js'
 import type { Env, Input } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'

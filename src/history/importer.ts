@@ -10,7 +10,7 @@ import {
   problemOf,
   unpack,
   type Wanted,
-} from '../cline/history/index.js'
+} from '../cline/index.js'
 import type { ImportResult } from '../protocol/history.js'
 import type { Problem } from '../protocol/values.js'
 import type { ImportRecord } from '../store/import-index.js'

@@ -1,6 +1,6 @@
 import { constants } from 'node:buffer'
 import { isAbsolute } from 'node:path'
-import type { ChooseRows } from '../cline/history/index.js'
+import type { ChooseRows } from '../cline/index.js'
 import { readLayers } from '../config/layers.js'
 import { loadSettings } from '../config/load.js'
 import { repositoryRoot } from '../platform/project.js'

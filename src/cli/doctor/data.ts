@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, mkdtempSync, statfsSync, writeFileSy
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import { connectApi } from '../../client/connection.js'
-import { HistoryReader, locateHistory, snapshotDatabase } from '../../cline/history/index.js'
+import { HistoryReader, locateHistory, snapshotDatabase } from '../../cline/index.js'
 import { ifExists, remove } from '../../platform/files.js'
 import { layoutOf, oneworksHome } from '../../platform/paths.js'
 import { nearestFolderWith } from '../../platform/project.js'
