@@ -1,5 +1,5 @@
 // What checkpoints add to an edit and to a command, beside `git status` and the checkpoints of Cline's own CLI.
-import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Script } from '../src/scripted-model/script.js'
@@ -7,6 +7,7 @@ import { Checkpoints } from '../src/workspace/index.js'
 import { clineBinary } from '../test/support/cline-cache.js'
 import { bareClineEnv } from './acpx.js'
 import { type Box, withBox } from './box.js'
+import { fileName, makeClone } from './clone.js'
 import { type Bench, command, timed } from './harness.js'
 
 /** Cline's CLI prompts the model again and again until it calls this tool. */
@@ -14,16 +15,17 @@ const script: Script = () => ({
   tools: [{ name: 'submit_and_exit', input: { summary: 'There was nothing to change.', verified: true } }],
 })
 
-const FILES_A_FOLDER = 20
-const fileName = (n: number): string => {
-  const folder = Math.floor(n / FILES_A_FOLDER)
-  return `package-${folder % 50}/part-${folder}/file-${n}.ts`
-}
+/** A round at 100,000 files takes some seconds. */
+const ROUNDS = 5
+const THINKING_MS = 3000
 
 export default async function (bench: Bench): Promise<void> {
   for (const count of [200, 100_000]) {
     await withBox({ script }, async (box) => {
-      await fill(box, count)
+      makeClone(box, count)
+      // Git and checkpoints both look twice at a file that was written a moment ago, which a real checkout's are not.
+      await sleep(2500)
+      await run(box, 'git', 'update-index', '--refresh', '--force-write-index')
       await measure(bench, box, count)
     })
   }
@@ -44,22 +46,30 @@ async function measure(bench: Bench, box: Box, count: number): Promise<void> {
     return ms
   }
 
-  const first = await bench.medians({
-    async ours() {
-      rmSync(folder, { recursive: true, force: true })
-      checkpoints = open()
-      return call('command')
-    },
-  })
+  const firstCommand = async (thinkingMs: number): Promise<number> => {
+    await checkpoints.rest()
+    rmSync(folder, { recursive: true, force: true })
+    checkpoints = open()
+    checkpoints.prepare()
+    await sleep(thinkingMs)
+    return call('command')
+  }
+  const first = await bench.medians(
+    { atOnce: () => firstCommand(0), later: () => firstCommand(isLarge ? THINKING_MS : 0) },
+    3,
+  )
   const stored = Number.parseInt((await run(box, 'du', '-sk', folder)).stdout, 10) / 1024
   const tree = Number.parseInt((await run(box, 'du', '-sk', box.project)).stdout, 10) / 1024
-  const ms = await bench.medians({
-    nothing: () => timed(() => checkpoints.changes(++turn)),
-    edit: () => call('edit'),
-    command: () => call('command'),
-    status: async () => (await run(box, 'git', 'status', '--porcelain')).ms,
-    cline: () => clineCheckpoint(box),
-  })
+  const ms = await bench.medians(
+    {
+      nothing: () => timed(() => checkpoints.changes(++turn)),
+      edit: () => call('edit'),
+      command: () => call('command'),
+      status: async () => (await run(box, 'git', 'status', '--porcelain')).ms,
+      cline: () => clineCheckpoint(box),
+    },
+    ROUNDS,
+  )
 
   const cline = { name: "Cline's CLI, each turn", value: ms.cline }
   bench.record({ name: `Checkpoints: a turn that changes nothing, ${size}`, value: ms.nothing, baseline: cline })
@@ -70,8 +80,14 @@ async function measure(bench: Bench, box: Box, count: number): Promise<void> {
     baseline: { name: 'git status', value: ms.status },
     target: { atMostTimes: 2 },
   })
-  bench.record({ name: `Checkpoints: a session's first command, ${size}`, value: first.ours, baseline: cline })
+  bench.record({ name: `Checkpoints: a session's first command, ${size}`, value: first.atOnce, baseline: cline })
   if (!isLarge) return
+  bench.record({
+    name: `Checkpoints: a session's first command, after the model has thought for ${THINKING_MS / 1000} s, ${size}`,
+    value: first.later,
+    baseline: { name: 'git status', value: ms.status },
+    target: { atMostTimes: 2 },
+  })
   const baseline = { name: 'the checkout', value: tree }
   bench.record({
     name: `Checkpoints: disk, ${size}`,
@@ -117,18 +133,4 @@ const IDENTITY = {
 
 function run(box: Box, ...words: string[]) {
   return command(words, { cwd: box.project, env: { ...box.env, ...IDENTITY } })
-}
-
-async function fill(box: Box, count: number): Promise<void> {
-  for (let n = 0; n < count; n++) {
-    const file = join(box.project, fileName(n))
-    if (n % FILES_A_FOLDER === 0) mkdirSync(join(file, '..'), { recursive: true })
-    writeFileSync(file, `export const value${n} = ${n}\n`)
-  }
-  // Git and checkpoints both look twice at a file that was written a moment ago, which a real checkout's are not.
-  await sleep(2500)
-  await run(box, 'git', 'init', '-q')
-  // This writes one pack, as a clone has.
-  await run(box, 'git', '-c', 'core.bigFileThreshold=1', 'add', '-A')
-  await run(box, 'git', '-c', 'gc.auto=0', 'commit', '-qm', 'first')
 }

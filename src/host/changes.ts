@@ -1,3 +1,4 @@
+import { noteOwnWrite } from '../exec/sandbox/index.js'
 import type { HostApi, Input, Output } from '../protocol/api.js'
 import type { Restored } from '../protocol/changes.js'
 import { OneworksError } from '../protocol/errors.js'
@@ -15,11 +16,11 @@ export function changeOperations(context: Context): Pick<HostApi, 'getDiff' | 'u
     getDiff: async (input) => checkpointsOf(context, resolveSession(context, input)).diff(input),
     async undo(input) {
       const session = idleSession(context, input)
-      return announce(context, session, 'undone', await checkpointsOf(context, session).undo(input))
+      return announce(context, session, 'undone', await checkpointsOf(context, session).undo(input, noteOwnWrite))
     },
     async redo(input) {
       const session = idleSession(context, input)
-      return announce(context, session, 'redone', await checkpointsOf(context, session).redo())
+      return announce(context, session, 'redone', await checkpointsOf(context, session).redo(noteOwnWrite))
     },
     rewind: (input) => rewind(context, input),
   }
@@ -39,7 +40,8 @@ async function rewind(context: Context, input: Input<'rewind'>): Promise<Output<
   // A turn with no number has no checkpoints, and every turn that has any came later.
   const since = start.number ?? 1
   const checkpoints = checkpointsOf(context, session)
-  const restored = what === 'conversation' ? { files: [], notCovered: [] } : await checkpoints.undo({ since, force })
+  const restored =
+    what === 'conversation' ? { files: [], notCovered: [] } : await checkpoints.undo({ since, force }, noteOwnWrite)
   if (what !== 'conversation' && start.number === undefined)
     restored.notCovered.push('That turn was imported, or ran before there were checkpoints, so what it changed stays.')
   // The conversation that is kept as a fork needs to hear of it too. The one that is rewound drops the note.

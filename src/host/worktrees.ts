@@ -1,5 +1,6 @@
 import { join, relative } from 'node:path'
 import type { Settings } from '../config/settings.js'
+import { noteOwnWrite } from '../exec/sandbox/index.js'
 import { projectRoot } from '../platform/project.js'
 import type { Input } from '../protocol/api.js'
 import type { Restored } from '../protocol/changes.js'
@@ -50,7 +51,7 @@ export async function applyWorktreeOf(context: Context, input: Input<'applyWorkt
   if (!worktree)
     throw new OneworksError('no_worktree', 'This session has no worktree: its changes are in the checkout already.')
   requireNoTurn(context, id)
-  const applied = await applyWorktree(worktree, context.env)
+  const applied = await applyWorktree(worktree, context.env, noteOwnWrite)
   const { length } = applied.files
   if (length)
     context.store.log.append(id, [

@@ -8,7 +8,7 @@ import { Contents } from './contents.js'
 import { Ledger } from './ledger.js'
 import { inQueue } from './pace.js'
 import { Recorder } from './recorder.js'
-import { filesOf } from './restore.js'
+import { type BeforeWrite, filesOf } from './restore.js'
 import { review } from './review.js'
 import { LIMITS, type Limits } from './room.js'
 import { type Place, redo, type UndoOptions, undo } from './undo.js'
@@ -51,9 +51,14 @@ export class Checkpoints {
       return await result
     } finally {
       if (call) await this.#queued(() => recorder.end(call)).catch(missed)
-      clearTimeout(this.#restTimer)
-      this.#restTimer = setTimeout(() => void this.rest(), REST_AFTER_MS).unref()
+      this.#restLater()
     }
+  }
+
+  /** Takes the first look at a large checkout in the background. Only a command waits for it, and `rest` ends it. */
+  prepare(): void {
+    this.#restLater()
+    this.#queued(() => this.#recorder.lookEarly()).catch(() => {})
   }
 
   /** Adds a sentence to what an undo of this turn names as not covered. */
@@ -92,12 +97,12 @@ export class Checkpoints {
   }
 
   /** Takes back one turn, by default the last that has changes left, or all turns `since` one. A clash changes nothing. */
-  undo(options: UndoOptions): Promise<Restored> {
-    return this.#whenIdle(() => undo(this.#place, options))
+  undo(options: UndoOptions, beforeWrite?: BeforeWrite): Promise<Restored> {
+    return this.#whenIdle(() => undo({ ...this.#place, beforeWrite }, options))
   }
 
-  redo(): Promise<Restored> {
-    return this.#whenIdle(() => redo(this.#place))
+  redo(beforeWrite?: BeforeWrite): Promise<Restored> {
+    return this.#whenIdle(() => redo({ ...this.#place, beforeWrite }))
   }
 
   /** Gives a fork the changes of the turns before `turn`, to show and to undo. The two share the bytes on disk. */
@@ -122,7 +127,12 @@ export class Checkpoints {
   /** Frees the memory and scratch files that only a next command would use. The instance stays usable. */
   rest(): Promise<void> {
     clearTimeout(this.#restTimer)
-    return this.#queued(async () => this.#recorder.rest()).catch(() => {})
+    return this.#queued(() => this.#recorder.rest()).catch(() => {})
+  }
+
+  #restLater(): void {
+    clearTimeout(this.#restTimer)
+    this.#restTimer = setTimeout(() => void this.rest(), REST_AFTER_MS).unref()
   }
 
   #review(turn: number | undefined, withPatches: boolean): Promise<Diff['files']> {

@@ -182,16 +182,19 @@ export class Contents {
   /** Links these into the store under another folder, and returns their size. */
   async shareWith(folder: string, ids: Set<string>): Promise<number> {
     const other = new Contents(folder, this.env, this.root)
-    let total = 0
     for (const id of ids) {
       if (due()) await pause()
-      const size = this.sizeOf(id)
-      if (!size) continue
-      if (!total) makePrivateFolder(other.#store)
-      fs.linkSync(this.pathOf(id), other.pathOf(id))
-      total += size
+      if (id) other.link(this, id)
     }
-    return total
+    return other.takeAddedBytes()
+  }
+
+  /** Takes over bytes from another store, if they are there. */
+  link(other: Contents, id: string): void {
+    if (this.has(id) || !other.has(id)) return
+    const draft = this.#draft()
+    fs.linkSync(other.pathOf(id), draft)
+    this.#admit(draft, id, other.sizeOf(id))
   }
 
   sizeOf(id: string): number {

@@ -1,4 +1,5 @@
 export { Checkpoints } from './checkpoints.js'
+export { draftBeside } from './edit-drafts.js'
 export { findFiles } from './file-search.js'
 export { createWorktree, removeWorktree, type Worktree } from './worktree.js'
 export { applyWorktree, prepareWorktree, unappliedWork } from './worktree-changes.js'

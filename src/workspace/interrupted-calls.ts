@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { toProblem } from '../protocol/errors.js'
 import type { Allowance, Contents } from './contents.js'
+import { removeEditDrafts } from './edit-drafts.js'
 import { below, statOf, toBytes } from './file-names.js'
 import type { Call, Ledger, Noticed } from './ledger.js'
 import { Listing } from './listing.js'
@@ -40,6 +41,11 @@ export async function recover(
   const found = new Map<string, Change>()
   const listing = calls.findLast((call) => call.listing)?.listing
   const turn = Math.max(...calls.map((call) => call.turn))
+  const edited = calls.flatMap((call) => call.files ?? [])
+  removeEditDrafts(
+    toBytes(root),
+    edited.map(([path]) => path),
+  )
   try {
     if (listing) {
       const { changes, tree } = await new Listing(join(contents.folder, listing)).changesIn(root, contents, allowance)
@@ -51,7 +57,7 @@ export async function recover(
     const text = `What a command did before the server stopped is not known: ${toProblem(error).message}`
     ledger.write({ type: 'noted', turn, text })
   }
-  for (const [path, before] of calls.flatMap((call) => call.files ?? [])) {
+  for (const [path, before] of edited) {
     const after = await contents.keepAt(toBytes(root), path, allowance)
     if (!same(before, after)) found.set(path, { path, before, after })
   }

@@ -3,8 +3,12 @@ import { JsonLines } from './json-lines.js'
 import { due, pause } from './pace.js'
 import type { Change, Version } from './version.js'
 
-/** A `doubt` says why the change might hold something of the person's. Only `force` takes such a change back. */
-export type Noticed = Change & { doubt?: 'moved in' | 'after a crash' }
+export type Noticed = Change & {
+  /** Why the change might hold something of the person's. Only `force` takes such a change back. */
+  doubt?: 'moved in' | 'after a crash'
+  /** Its command ran for so long that the person may well have saved the file meanwhile. */
+  slow?: true
+}
 export type Recorded = Noticed & { number: number; turn: number; undone: boolean }
 
 /** An edit has the `files` as they were, and a command the name of the `listing` of the tree as it was. */

@@ -2,7 +2,8 @@ import { setImmediate } from 'node:timers/promises'
 
 // Synchronous file calls cost a tenth of their promised twins, so long loops use those, and pause when they are due.
 
-const SLICE_MS = 8
+/** Short, because a request that is served meanwhile waits for one slice at each of its steps. */
+const SLICE_MS = 2
 let sliceEnds: number | undefined
 
 export function due(): boolean {

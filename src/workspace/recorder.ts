@@ -5,8 +5,10 @@ import { ifExists } from '../platform/files.js'
 import { OneworksError } from '../protocol/errors.js'
 import { Allowance, type Contents } from './contents.js'
 import { ancestorsOf, below, statOf, toBytes } from './file-names.js'
+import { HostWrites } from './host-writes.js'
 import { recover, startHeartbeat } from './interrupted-calls.js'
 import type { Call, Ledger } from './ledger.js'
+import { hasLargeIndex } from './repository.js'
 import { type Limits, makeRoom } from './room.js'
 import { TreeWatch } from './tree-watch.js'
 import { type Change, same, type Version } from './version.js'
@@ -23,13 +25,18 @@ export class Recorder {
   /** The paths that edits are working on, as the ledger knows them. A command's look leaves them to the edits. */
   readonly #held = new Map<string, { version: Version | null; edits: number }>()
   readonly #beats = new Map<Call, NodeJS.Timeout>()
+  readonly #others: HostWrites
+  /** A first look that is being taken ahead of any command. It alone goes on beside the other methods. */
+  #early: { watch: TreeWatch; over: Promise<void> } | undefined
 
   constructor(
     private readonly root: string,
     private readonly contents: Contents,
     private readonly ledger: Ledger,
     private readonly limits: Limits,
-  ) {}
+  ) {
+    this.#others = new HostWrites(toBytes(root), contents)
+  }
 
   get busy(): boolean {
     return this.#beats.size > 0
@@ -44,20 +51,40 @@ export class Recorder {
     await this.ledger.catchUp()
   }
 
+  /** Begins the first look at a large checkout, and does not wait for it. */
+  async lookEarly(): Promise<void> {
+    if (this.#watch?.outdated === false || !hasLargeIndex(this.root)) return
+    if (this.#early || this.#refusal || this.busy) return
+    await this.#prepare()
+    const watch = new TreeWatch(this.root, this.contents, this.ledger)
+    const over = this.#start(watch)
+      .then(() => this.speedUp())
+      // A command tries again, and says what went wrong.
+      .catch(() => {})
+      .finally(() => {
+        this.#early = undefined
+      })
+    this.#early = { watch, over }
+  }
+
   async beginCommand(turn: number): Promise<Call> {
+    await this.#early?.over
     if (this.#refusal) throw this.#refusal
     await this.#prepare()
-    await this.#look()
-    let watch = this.#watch
-    if (!watch || (watch.outdated && !this.#commands.size)) {
-      this.#watch = undefined
-      watch = new TreeWatch(this.root, this.contents, this.ledger)
-      await watch.start(this.#allowance()).catch((error: unknown) => this.#giveUp(error))
-      this.#watch = watch
+    this.#others.listen()
+    try {
+      await this.#look()
+      let watch = this.#watch
+      if (!watch || (watch.outdated && !this.#commands.size)) {
+        watch = new TreeWatch(this.root, this.contents, this.ledger)
+        await this.#start(watch)
+      }
+      const call = this.#open({ turn, listing: watch.listingName })
+      this.#commands.add(call)
+      return call
+    } finally {
+      if (!this.#commands.size) this.#others.stop()
     }
-    const call = this.#open({ turn, listing: watch.listingName })
-    this.#commands.add(call)
-    return call
   }
 
   /** Work that makes the next look quicker, and can go on while a command runs. */
@@ -87,6 +114,7 @@ export class Recorder {
         if (held && !--held.edits) this.#held.delete(path)
       }
       this.#commands.delete(call)
+      if (!this.#commands.size) this.#others.stop()
       clearInterval(this.#beats.get(call))
       this.#beats.delete(call)
       running.delete(this.#keyOf(call.id))
@@ -95,15 +123,24 @@ export class Recorder {
   }
 
   /** Frees the memory and the files that only the next command would use. */
-  rest(): void {
-    if (this.busy || !this.#watch) return
+  async rest(): Promise<void> {
+    const early = this.#early
+    if (early) early.watch.tree.abandoned = true
+    await early?.over
+    if (!early && (this.busy || !this.#watch)) return
     this.#watch = undefined
     TreeWatch.removeFiles(this.contents.folder)
   }
 
   async #prepare(): Promise<void> {
     await this.catchUp()
-    if (!this.busy) await makeRoom(this.ledger, this.contents, this.#watch?.tree, this.limits)
+    if (!this.busy && !this.#early) await makeRoom(this.ledger, this.contents, this.#watch?.tree, this.limits)
+  }
+
+  async #start(watch: TreeWatch): Promise<void> {
+    this.#watch = undefined
+    await watch.start(this.#allowance()).catch((error: unknown) => this.#giveUp(error))
+    this.#watch = watch
   }
 
   #open(fields: Omit<Call, 'id' | 'at'>): Call {
@@ -116,7 +153,7 @@ export class Recorder {
 
   async #look(): Promise<void> {
     const turn = [...this.#commands].at(-1)?.turn
-    const blame = turn === undefined ? undefined : { turn, held: this.#held }
+    const blame = turn === undefined ? undefined : { turn, held: this.#held, others: this.#others }
     await this.#watch?.look(this.#allowance(), blame).catch((error: unknown) => this.#giveUp(error))
   }
 
@@ -138,6 +175,7 @@ export class Recorder {
       if (held) held.version = after
       versions.push([path, after])
     }
+    for (const change of changes) HostWrites.announce(toBytes(this.root), change, this.contents)
     await this.ledger.writeAll(changes, (batch) => ({ type: 'changed', turn, changes: batch }))
     return versions
   }
@@ -155,6 +193,9 @@ export class Recorder {
       const path = toBytes(names.join('/'))
       for (const folder of ancestorsOf(path)) if (!statOf(below(toBytes(this.root), folder))) paths.add(folder)
       if (path) paths.add(path)
+      const stats = statOf(toBytes(file))
+      if (stats?.isFile() && stats.nlink > 1)
+        this.ledger.write({ type: 'noted', turn, text: `${file} had hard links, and its other names keep the edit.` })
     }
     return [...paths]
   }

@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { userHome } from '../platform/paths.js'
+import { nearestFolderWith } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
 import type { Contents } from './contents.js'
 import { readSettings, statOf, toBytes, toText } from './file-names.js'
@@ -8,6 +9,8 @@ import { outputOf, userGit } from './git.js'
 import { GitIndex } from './git-index.js'
 
 const MAX_PACKED_REFS_BYTES = 16 * 1024 * 1024
+/** About 2,500 files. */
+const LARGE_INDEX_BYTES = 256 * 1024
 
 /** What checkpoints read of a git repository. Nothing here writes to it or runs a program that it names. */
 export class Repository {
@@ -26,8 +29,7 @@ export class Repository {
   ) {}
 
   static async at(top: string, env: Env): Promise<Repository | undefined> {
-    const pointer = /^gitdir: (.*)/.exec(readSettings(`${top}/.git`))?.[1]
-    const gitFolder = pointer ? resolve(top, pointer) : `${top}/.git`
+    const gitFolder = gitFolderOf(top)
     if (!statOf(`${gitFolder}/HEAD`)) return undefined
     const common = resolve(gitFolder, readSettings(`${gitFolder}/commondir`).replace(/\r?\n$/, ''))
     const personal = await personalFiles(top, common, env)
@@ -78,6 +80,17 @@ export class Repository {
     if (this.#blobSizes[entry] !== stats.size) return undefined
     return { id: this.index.idOf(entry), certain: this.index.vouchesFor(entry, stats) }
   }
+}
+
+/** Whether `root` is in a checkout so large that a person would notice the first look at it. */
+export function hasLargeIndex(root: string): boolean {
+  const top = nearestFolderWith(root, ['.git'])
+  return Boolean(top && (statOf(`${gitFolderOf(toBytes(top))}/index`)?.size ?? 0) >= LARGE_INDEX_BYTES)
+}
+
+function gitFolderOf(top: string): string {
+  const pointer = /^gitdir: (.*)/.exec(readSettings(`${top}/.git`))?.[1]
+  return pointer ? resolve(top, pointer) : `${top}/.git`
 }
 
 /** Git is asked only when a config file might move these from their usual places. */

@@ -3,7 +3,8 @@ import { copyFile } from 'node:fs/promises'
 import { posix } from 'node:path'
 import { OneworksError } from '../protocol/errors.js'
 import { Allowance, type Contents } from './contents.js'
-import { below, onDisk, statOf, toText } from './file-names.js'
+import { below, onDisk, statOf, toBytes, toText } from './file-names.js'
+import { HostWrites } from './host-writes.js'
 import { due, pause } from './pace.js'
 import { planRestore } from './restore-plan.js'
 import { type Change, chainsOf, hasBytes, isFolder, isLink, reversed, same, type Version } from './version.js'
@@ -13,19 +14,19 @@ const DRAFT = '.oneworks-restoring'
 const OWNER_MAY_WRITE = 0o700
 const SMALL_BYTES = 256 * 1024
 
+/** Told each absolute path just before it is changed. */
+export type BeforeWrite = (path: string) => void
+export type Destination = { root: string; contents: Contents; beforeWrite?: BeforeWrite }
+
 /**
  * Carries out a plan's steps, which are in order of path. If one fails, those before it are taken back and `onReverted`
  * is called. Each file is replaced in one move, so a crash leaves it either as it was or as it should be.
  */
-export async function restore(
-  root: string,
-  steps: Change[],
-  contents: Contents,
-  onReverted: () => void,
-): Promise<void> {
+export async function restore(destination: Destination, steps: Change[], onReverted: () => void): Promise<void> {
+  const [root, { contents }] = [toBytes(destination.root), destination]
   const begun = new Set<Change>()
   try {
-    await perform(root, steps, contents, begun)
+    await perform(destination, steps, begun)
   } catch (error) {
     const clash = {
       cause: 'A failure could not be cleaned up, because these files changed meanwhile',
@@ -33,7 +34,7 @@ export async function restore(
     }
     removeDrafts(root, steps)
     const back = await planRestore(root, await chainsOf([...begun].map(reversed)), contents, { resuming: true, clash })
-    await perform(root, back.steps, contents, new Set())
+    await perform(destination, back.steps, new Set())
     onReverted()
     throw error
   }
@@ -51,7 +52,8 @@ export function filesOf(steps: Change[]): string[] {
   return (files.length ? files : steps).map(({ path }) => toText(path))
 }
 
-async function perform(root: string, steps: Change[], contents: Contents, begun: Set<Change>): Promise<void> {
+async function perform(destination: Destination, steps: Change[], begun: Set<Change>): Promise<void> {
+  const [root, { contents, beforeWrite }] = [toBytes(destination.root), destination]
   /** A folder that is read-only is opened for the work, and gets its mode last. */
   const modes = new Map<string, number>()
   const openParent = (path: string): fs.Stats => {
@@ -64,12 +66,14 @@ async function perform(root: string, steps: Change[], contents: Contents, begun:
   }
   const expect = async (step: Change, version: Version | null): Promise<void> => {
     const found = await contents.keepAt(root, step.path, new Allowance())
-    if (same(found, version) || (isFolder(found) && isFolder(version))) return void begun.add(step)
-    throw new OneworksError(
-      'clash',
-      `Nothing was changed, because ${toText(step.path)} is being written to.`,
-      'Try again.',
-    )
+    if (!same(found, version) && !(isFolder(found) && isFolder(version))) {
+      const cause = `Nothing was changed, because ${toText(step.path)} is being written to.`
+      throw new OneworksError('clash', cause, 'Try again.')
+    }
+    if (begun.has(step)) return
+    begun.add(step)
+    beforeWrite?.(toText(below(root, step.path)))
+    HostWrites.announce(root, step, contents)
   }
   const goesFirst = ({ before, after }: Change): boolean => !!before && (!after || isFolder(before) !== isFolder(after))
 

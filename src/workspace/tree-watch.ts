@@ -4,6 +4,7 @@ import { join, posix } from 'node:path'
 import { ifExists, remove } from '../platform/files.js'
 import type { Allowance, Contents } from './contents.js'
 import { below, named, statOf, toBytes } from './file-names.js'
+import type { HostWrites } from './host-writes.js'
 import type { Ledger, Noticed } from './ledger.js'
 import { Listing } from './listing.js'
 import { due, pause } from './pace.js'
@@ -16,6 +17,10 @@ const PREFIX = 'tree-'
 const MAX_AMENDMENTS = 200_000
 /** A file's times come from a clock that lags by up to this. */
 export const CLOCK_STEP_MS = 10
+/** A person who waits for this long turns to other work. */
+const SLOW_MS = 10_000
+
+type Blame = { turn: number; held: { has(path: string): boolean }; others: HostWrites }
 
 /** Follows the whole tree for a session's commands, and keeps a listing of it on disk in case the server dies. */
 export class TreeWatch {
@@ -54,7 +59,7 @@ export class TreeWatch {
   }
 
   /** With a `turn`, what has changed is that turn's doing, apart from the paths that edits hold. Else it is the person's. */
-  async look(allowance: Allowance, blame?: { turn: number; held: { has(path: string): boolean } }): Promise<void> {
+  async look(allowance: Allowance, blame?: Blame): Promise<void> {
     const [since, heads, objects] = [this.#lookedAt, this.#heads, this.tree.objects]
     this.#lookedAt = Date.now()
     const sightings = await this.tree.look(allowance)
@@ -62,7 +67,7 @@ export class TreeWatch {
     if (blame) {
       if (due()) await pause()
       const seen = sightings.filter(({ path }) => !blame.held.has(path))
-      const changes = await this.#withDoubts(seen, since)
+      const changes = await blame.others.takeOutOf(await this.#withDoubts(seen, since))
       await secure(changes, this.contents, [...objects, ...this.tree.objects])
       await this.ledger.writeAll(changes, (batch) => ({ type: 'changed', turn: blame.turn, changes: batch }))
       const made = seen.filter(({ ignored, before }) => ignored && !before).map(({ path }) => path)
@@ -80,13 +85,14 @@ export class TreeWatch {
     const vacated = new Set(
       sightings.filter(({ before, was, is }) => was !== is && isKept(before)).map(({ was }) => was),
     )
+    const slow = this.#lookedAt - since >= SLOW_MS
     const changes: Noticed[] = []
     for (const { path, before, after, ignored, was, is } of sightings) {
       if (due()) await pause()
       if (ignored) continue
       const stats = hasBytes(after) && is !== was && !vacated.has(is) && statOf(below(toBytes(this.root), path))
       const movedIn = stats && stats.nlink === 1 && stats.birthtimeMs > 0 && stats.birthtimeMs < since - CLOCK_STEP_MS
-      changes.push({ path, before, after, ...(movedIn ? { doubt: 'moved in' } : {}) })
+      changes.push({ path, before, after, ...(movedIn ? { doubt: 'moved in' } : {}), ...(slow && { slow }) })
     }
     return changes
   }

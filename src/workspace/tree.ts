@@ -28,6 +28,8 @@ type Look = { allowance: Allowance; found: Sighting[] | undefined }
 export class Tree {
   /** The ignore rules have changed. An entry keeps the verdict that it first got, so only a new tree follows them. */
   outdated = false
+  /** Ends a look that is under way, after which the tree is of no use. */
+  abandoned = false
   readonly repositories = new Map<string, Repository>()
   readonly ignoredFolders = new Set<string>()
   readonly #root: string
@@ -124,6 +126,7 @@ export class Tree {
 
   async #checkIn(folder: Folder, name: string, path: string, look: Look): Promise<void> {
     if (due()) await pause()
+    if (this.abandoned) throw new OneworksError('usage', 'The look at the files was abandoned.')
     const old = folder.entries.get(name)
     const entry = await this.#check(path, old, folder.rules, look)
     if (!entry) folder.entries.delete(name)

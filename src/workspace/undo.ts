@@ -1,15 +1,14 @@
 import type { Restored } from '../protocol/changes.js'
 import { OneworksError } from '../protocol/errors.js'
-import type { Contents } from './contents.js'
 import { ancestorsOf, named, toBytes, toText } from './file-names.js'
 import type { Ledger, Recorded, Undo } from './ledger.js'
 import { due, pause } from './pace.js'
-import { filesOf, removeDrafts, restore } from './restore.js'
+import { type Destination, filesOf, removeDrafts, restore } from './restore.js'
 import { planRestore } from './restore-plan.js'
 import { type Change, chainsOf, hasBytes, isKept, reversed, same } from './version.js'
 
 export type UndoOptions = { turn?: number; since?: number; paths?: string[]; force?: boolean }
-export type Place = { root: string; contents: Contents; ledger: Ledger }
+export type Place = Destination & { ledger: Ledger }
 
 const DOUBTS = {
   'moved in': 'A command moved these here from a place that is not covered, so they may be the only copies',
@@ -70,12 +69,19 @@ export async function undo(place: Place, options: UndoOptions): Promise<Restored
     )
   }
   if (left.length) notCovered.push(leftSentence(left))
+  const slow = new Set(taken.filter((one) => one.slow && hasBytes(one.after)).map(({ path }) => path))
+  const unsure = slow.size ? steps.map(({ path }) => path).filter((path) => slow.has(path)) : []
+  if (unsure.length) {
+    notCovered.push(
+      `If you saved one of these while a long command ran, that was undone too, and a redo returns it: ${named(unsure)}.`,
+    )
+  }
 
   ledger.write({ type: 'planning' })
   await ledger.writeAll(steps, (batch) => ({ type: 'planned', steps: batch }))
   await ledger.writeAll(taken, (batch) => ({ type: 'planned', takes: batch.map(({ number }) => number) }))
   ledger.write({ type: 'undoing', turns, stored: contents.takeAddedBytes() })
-  await restore(toBytes(root), steps, contents, () => ledger.write({ type: 'redone' }))
+  await restore(place, steps, () => ledger.write({ type: 'redone' }))
   ledger.write({ type: 'undone' })
   return { files: [...new Set([...(finished?.files ?? []), ...filesOf(steps)])], notCovered }
 }
@@ -88,7 +94,7 @@ export async function redo(place: Place): Promise<Restored> {
   const { steps, left } = await planAgain(place, last, last.steps.map(reversed), hint)
   const { midway } = last
   ledger.write({ type: 'redoing' })
-  await restore(toBytes(place.root), steps, place.contents, () => midway || ledger.write({ type: 'undone' }))
+  await restore(place, steps, () => midway || ledger.write({ type: 'undone' }))
   ledger.write({ type: 'redone' })
   return { files: filesOf(steps), notCovered: left.length ? [leftSentence(left)] : [] }
 }
@@ -106,7 +112,7 @@ async function finish(place: Place, last: Undo, force?: boolean): Promise<Restor
     await ledger.writeAll(forced, (batch) => ({ type: 'planned', steps: batch }))
     ledger.write({ type: 'undoing', turns: [], stored: 0 })
   }
-  await restore(toBytes(place.root), steps, place.contents, () => {})
+  await restore(place, steps, () => {})
   ledger.write({ type: 'undone' })
   await ledger.catchUp()
   return { files: filesOf(last.steps), notCovered: left.length ? [leftSentence(left)] : [] }

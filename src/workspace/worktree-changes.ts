@@ -6,12 +6,11 @@ import { OneworksError } from '../protocol/errors.js'
 import { Allowance, type Contents } from './contents.js'
 import { ancestorsOf, named, toBytes, toText } from './file-names.js'
 import { due, inQueue, pause } from './pace.js'
-import { filesOf, removeDrafts, restore } from './restore.js'
+import { type BeforeWrite, filesOf, removeDrafts, restore } from './restore.js'
 import { type Plan, planRestore } from './restore-plan.js'
 import type { Tree } from './tree.js'
 import { leftSentence } from './undo.js'
 import { type Change, chainsOf, hasBytes, isKept } from './version.js'
-
 import { lendersFile, stateOf, type Worktree } from './worktree.js'
 
 /** Runs `work`, and makes what it changes a part of the worktree's start: neither to be applied nor to be missed. */
@@ -26,7 +25,7 @@ export async function prepareWorktree<T>(worktree: Worktree, env: Env, work: () 
 }
 
 /** Merges what has changed in the worktree since its start, or its last apply, into the files of the origin. */
-export function applyWorktree(worktree: Worktree, env: Env): Promise<Restored> {
+export function applyWorktree(worktree: Worktree, env: Env, beforeWrite?: BeforeWrite): Promise<Restored> {
   return inQueue(worktree.origin, async () => {
     for (const folder of [worktree.path, worktree.origin]) {
       if (!fs.existsSync(folder)) throw new OneworksError('folder_missing', `The folder ${folder} is gone.`)
@@ -35,7 +34,7 @@ export function applyWorktree(worktree: Worktree, env: Env): Promise<Restored> {
     const { changes, tree } = await changesOf(worktree, env)
     removeDrafts(toBytes(worktree.origin), changes)
     const { steps, left } = await planApply(worktree, changes, contents)
-    await restore(toBytes(worktree.origin), steps, contents, () => {})
+    await restore({ root: worktree.origin, contents, beforeWrite }, steps, () => {})
     const stayed = new Set(left)
     await base.amend(changes.filter(({ path }) => !stayed.has(path)))
 

@@ -1,8 +1,8 @@
-import { randomUUID } from 'node:crypto'
 import * as fs from 'node:fs'
 import { writeFile } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { dirname } from 'node:path'
 import { systemCode } from '../../protocol/errors.js'
+import { draftBeside } from '../../workspace/index.js'
 import { editFailed } from './failure.js'
 import type { EditPlan, Step } from './plan.js'
 import { inspect, isInPlace, isUntouched, statsOf } from './target.js'
@@ -60,7 +60,7 @@ async function apply({ cwd, steps: planned }: EditPlan): Promise<'applied' | 'st
 async function draft({ target, like }: Step, bytes: Buffer, undos: Undo[]): Promise<string | undefined> {
   if (target.stats && target.stats.nlink > 1) return undefined
   makeFolder(dirname(target.real), undos)
-  const path = besides(target.real)
+  const path = draftBeside(target.real)
   const discard = (): void => fs.rmSync(path, { force: true })
   undos.push(discard)
   try {
@@ -77,7 +77,7 @@ async function draft({ target, like }: Step, bytes: Buffer, undos: Undo[]): Prom
 function commit({ target, bytes }: Step, drafted: string | undefined, undos: Undo[], removed: string[]): void {
   const { real, stats, bytes: before = Buffer.alloc(0) } = target
   if (!bytes) {
-    const aside = besides(real)
+    const aside = draftBeside(real)
     fs.renameSync(real, aside)
     undos.push(() => fs.renameSync(aside, real))
     removed.push(aside)
@@ -145,6 +145,5 @@ function rollBack(undos: Undo[]): boolean {
   return whole
 }
 
-const besides = (path: string): string => join(dirname(path), `.oneworks-${randomUUID()}.tmp`)
 /** EINVAL is an owner that a container cannot name. */
 const isDenial = (error: unknown): boolean => /^(EACCES|EPERM|EINVAL|ENOTSUP)$/.test(systemCode(error) ?? '')
