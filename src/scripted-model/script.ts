@@ -45,7 +45,8 @@ export function describeRequest(path: string, headers: IncomingHttpHeaders, raw:
   const body: Body = headers['content-type']?.includes('json') && raw ? JSON.parse(raw) : {}
   const messages = body.messages ?? []
   const promptIndex = messages.findLastIndex(
-    (message) => message.role === 'user' && !FROM_THE_HOST.test(textOf(message)),
+    // A tool's images follow it in a message of the user's that has no text.
+    (message) => message.role === 'user' && textOf(message) !== '' && !FROM_THE_HOST.test(textOf(message)),
   )
   const since = messages.slice(promptIndex + 1)
   return {

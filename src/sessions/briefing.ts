@@ -18,7 +18,7 @@ export const CARRY_ON = 'Carry on with the task.'
 /** What goes to Cline as one prompt. */
 export type Message = {
   /** The person's words, if they have any. */
-  prompts: Submission[]
+  prompts: (Submission & { /** The MCP prompt that the words name. */ fetched?: string })[]
   /** The host's. */
   notes: string[]
   /** What the transcript shows and Cline has lost. */
@@ -43,8 +43,9 @@ export function compose(
   const record = (event: SessionEvent): boolean => turn.record(event)
   const policy = turn.authority.policy()
   const words = prompts.map(
-    ({ text, typed, attachments }) =>
-      withTextFiles(typed === 0 ? text : setup.expandCommand(text), attachments) || 'See the attached image.',
+    ({ text, typed, attachments, fetched }) =>
+      withTextFiles(fetched ?? (typed === 0 ? text : setup.expandCommand(text)), attachments) ||
+      'See the attached image.',
   )
   // The mode is told in prompts, and never in the system prompt, which has to stay as it is to stay cached.
   const fromHost = [...stored, ...notes, ...(planning ? [PLANNING] : leftPlanning ? [PLANNING_OVER] : [])]

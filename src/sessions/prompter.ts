@@ -79,6 +79,8 @@ export class Prompter {
   /** Returns when the model has finished, or at a tool boundary where the turn or the context needs a new prompt. */
   async send(message: Message): Promise<PromptEnd> {
     const { turn, services, setup, connector, compaction } = this
+    for (const prompt of message.prompts.filter(({ typed }) => typed !== 0))
+      prompt.fetched = await turn.root.session.resources?.mcp.expandPrompt(prompt.text, turn.signal)
     let files = message.prompts.flatMap(({ attachments }) => imagesIn(attachments))
     let connection = await connector.connect({ turnId: message.prompts.at(-1)?.turnId ?? '', files })
     const briefing = { services, setup, turn, memory: this.#memory, roomForLost: compaction.meter.targetBytes }
@@ -135,7 +137,9 @@ export class Prompter {
   async #prompt(connection: Connection, text: string, images: Attachment[]): Promise<PromptEnd> {
     const { turn, tools, compaction } = this
     const mcp = turn.root.session.resources?.mcp
-    const shouldPause = (): boolean => this.canPause && (turn.hasMoreToSay || compaction.meter.full)
+    const revision = mcp?.revision
+    const shouldPause = (): boolean =>
+      this.canPause && (turn.hasMoreToSay || compaction.meter.full || mcp?.revision !== revision)
     const emit = (event: AgentEvent): void => {
       // Cline connects to MCP servers before it asks the model, so by its first word each has had its chance.
       mcp?.settle()

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import { json } from 'node:stream/consumers'
-import { VERSION } from '../../platform/installation.js'
+import { builtFile, VERSION } from '../../platform/installation.js'
 import { type Listening, listen } from '../../platform/loopback.js'
 import type { ToolOffer } from '../../tools/tool.js'
 
@@ -9,7 +9,12 @@ import type { ToolOffer } from '../../tools/tool.js'
 export type ToolReply = { content: object[]; isError?: boolean }
 
 /** Tools that Cline offers to the model as `NAME__tool`. */
-export type ToolServer = { name: string; tools(): Promise<ToolOffer[]> }
+export type ToolServer = {
+  name: string
+  /** Images reach the model only over stdio, which takes a small process in between. */
+  images?: boolean
+  tools(): Promise<ToolOffer[]>
+}
 
 type Message = {
   id?: number | string
@@ -49,7 +54,9 @@ export class ToolEndpoint {
     const entries = servers.map((server) => {
       const path = `/${randomUUID()}`
       this.#servers.set(path, server)
-      return [server.name, { type: 'streamableHttp', url: this.#listening?.url + path, timeout: TIMEOUT_SECONDS }]
+      const url = this.#listening?.url + path
+      const pipe = { command: process.execPath, args: [builtFile('cline-pipe.cjs')], env: { ONEWORKS_ENDPOINT: url } }
+      return [server.name, { ...(server.images ? pipe : { type: 'streamableHttp', url }), timeout: TIMEOUT_SECONDS }]
     })
     return { mcpServers: Object.fromEntries(entries) }
   }

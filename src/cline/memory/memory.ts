@@ -2,6 +2,7 @@ import type { Attachment, StoredEvent } from '../../protocol/events.js'
 import type { Item } from '../../protocol/transcript.js'
 import { type NativeMessage, NativeSessions } from '../native-sessions.js'
 import { isReply } from './blocks.js'
+import { dropOldImages } from './old-images.js'
 import { holds, itemsWorthKeeping, retell } from './retelling.js'
 
 /** What the store knows of the session. */
@@ -82,6 +83,12 @@ export class Memory {
         { type: 'image', mediaType, data },
       ])
     return blocks.length ? this.replace([...earlier, userMessage(IMAGES_OF + images.turnId, blocks)]) : id
+  }
+
+  /** No process may have the session loaded. */
+  makeRoomForImages(): void {
+    const messages = this.messages()
+    if (dropOldImages(messages)) this.replace(messages)
   }
 
   /** No process may have the session loaded. `note` is added for the model. Returns the native id. */
