@@ -184,5 +184,6 @@ test("the user's hooks see a tool of the host's under Cline's own name", () => {
   const payload = (name) => JSON.stringify({ tool_call: { name, input: 'a__editor' }, preToolUse: { toolName: name } })
   const run = (name) =>
     execFileSync('sh', [join(root, 'cline/hooks/pretooluse')], { input: payload(name), encoding: 'utf8' })
-  expect(run('host__run_commands').trim()).toBe(payload('run_commands'))
+  expect(run('oneworks__run_commands').trim()).toBe(payload('run_commands'))
+  expect(run('docs__editor').trim()).toBe(payload('docs__editor'))
 })
