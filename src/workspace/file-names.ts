@@ -13,7 +13,7 @@ export function toBytes(text: string): string {
 }
 
 export function toText(path: string): string {
-  return Buffer.from(path, 'latin1').toString()
+  return NOT_ASCII.test(path) ? Buffer.from(path, 'latin1').toString() : path
 }
 
 export function onDisk(path: string): string | Buffer {

@@ -1,8 +1,10 @@
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import type { Restored } from '../protocol/changes.js'
 import { OneworksError } from '../protocol/errors.js'
 import { ancestorsOf, named, toBytes, toText } from './file-names.js'
 import type { Ledger, Recorded, Undo } from './ledger.js'
 import { due, pause } from './pace.js'
+import { realPath } from './recorder.js'
 import { type Destination, filesOf, removeDrafts, restore } from './restore.js'
 import { planRestore } from './restore-plan.js'
 import { type Change, chainsOf, hasBytes, isKept, reversed, same } from './version.js'
@@ -20,7 +22,7 @@ export async function undo(place: Place, options: UndoOptions): Promise<Restored
   const { force, since } = options
   const cutOff = ledger.undos.at(-1)
   const finished = cutOff?.midway ? await finish(place, cutOff, force) : undefined
-  const chosen = choose(ledger, options)
+  const chosen = choose(ledger, { ...options, paths: options.paths?.map((path) => within(root, path)) })
   if (finished && (!chosen.length || (options.turn ?? since ?? options.paths) === undefined)) return finished
 
   const turns = [...new Set(chosen.map(({ turn }) => turn))]
@@ -124,12 +126,18 @@ async function planAgain({ root, contents }: Place, last: Undo, changes: Change[
   return planRestore(toBytes(root), await chainsOf(changes), contents, { resuming: last.midway, force, clash })
 }
 
+/** A path as the ledger spells it. Only the folders of an absolute one are resolved, since a link is a file of its own. */
+function within(root: string, path: string): string {
+  const full = isAbsolute(path) ? join(realPath(dirname(path)), basename(path)) : resolve(root, path)
+  return relative(root, full).split(sep).join('/')
+}
+
 /** By default, the last turn that has changes left. Those in doubt are offered once, and then wait for `force`. */
 function choose(ledger: Ledger, { turn, since, paths, force }: UndoOptions): Recorded[] {
   const live = ledger.changes.filter(({ undone }) => !undone)
-  const names = new Set(paths?.map((path) => path.replace(/^\.\/|\/$/g, '')))
+  const names = new Set(paths)
   const isNamed = ({ path }: Change): boolean =>
-    !paths || [path, ...ancestorsOf(path)].some((at) => names.has(toText(at)))
+    !paths || ['', path, ...ancestorsOf(path)].some((at) => names.has(toText(at)))
   const offered = new Set(force ? [] : ledger.undos.flatMap(({ turns }) => turns))
   const doubted = new Set(
     live.filter((one) => one.doubt && offered.has(one.turn)).map((one) => `${one.turn}/${one.path}`),

@@ -274,6 +274,18 @@ describe("the person's changes", () => {
   })
 })
 
+test('a file to undo may be named in any spelling', async () => {
+  const p = project()
+  p.sh('ln -s "$PWD" ../linked')
+  await p.command(1, 'mkdir sub; touch sub/a sub/b c d; ln -s c link')
+  const undone = async (path: string) => (await p.checkpoints.undo({ paths: [path] })).files
+  expect(await undone(join(p.base, 'linked', 'link'))).toEqual(['link'])
+  expect(await undone(p.at('sub/a'))).toEqual(['sub/a'])
+  expect(await undone('./sub/../c')).toEqual(['c'])
+  await expect(undone('../d')).rejects.toMatchObject({ code: 'nothing_to_undo' })
+  expect(await undone('.')).toEqual(['d', 'sub/b'])
+})
+
 test('calls that overlap are each recorded once, and nothing is undone while one runs', async () => {
   const p = project({ a: '1', b: '1' })
   const before = p.snapshot()
