@@ -1,11 +1,13 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import picomatch from 'picomatch'
 import { attempt, statOf, within } from './disk.js'
 import { gitCommand, lossBy } from './git-commands.js'
 import { escaped } from './globs.js'
+import { writableFolders } from './guards.js'
 import { placeOf } from './places.js'
-import { removedBy } from './programs.js'
+import { destinationOf, removedBy } from './programs.js'
 import { git } from './repository.js'
 import { pathOf } from './shell.js'
 import type { Case, Objection } from './verdicts.js'
@@ -13,6 +15,7 @@ import { type Act, type Command, quoted, type Word } from './vocabulary.js'
 import { isOption, programOf, wrappedBy } from './wrappers.js'
 
 const MAX_TARGETS = 2000
+const TEMP_FOLDER = /\bmktemp\b|\$\{?TMPDIR\b/
 
 /** `names`: of what is in the targets, only entries whose name fits one of these patterns go. */
 type Removal = { targets: Word[]; recursive: boolean; names?: string[] }
@@ -21,12 +24,27 @@ type Removal = { targets: Word[]; recursive: boolean; names?: string[] }
 export async function lossIn(it: Case, open: Objection[]): Promise<string | undefined> {
   for (const act of it.acts) {
     if (act.on !== 'execute' || !(act.implied || open.some((objection) => objection.act === act))) continue
+    if (movesToTemp(act, it)) return `${quoted(act)} would move files to a temp folder that ends with the session.`
     const gitWords = gitCommand(act.words)
     const removal = removalBy(act, it)
     const loss = gitWords ? lossBy(gitWords) : removal && (await lostFiles(act, removal, it))
     if (loss) return `${quoted(act)} can destroy ${loss}, which undo cannot bring back.`
   }
   return undefined
+}
+
+/** Whoever moves a file means to keep it, so this counts even where a checkpoint holds it. */
+function movesToTemp(act: Act & Command, it: Case): boolean {
+  const { places } = it
+  if (programOf(act.words) !== 'mv') return false
+  const destination = pathOf(destinationOf(act.words), places)
+  const isTemp = (folder = places.cwd): boolean => {
+    if (destination === undefined) return TEMP_FOLDER.test(act.line?.text ?? '')
+    const path = places.real(resolve(folder, destination))
+    return within(['/tmp', tmpdir()].map(places.real), path) && !within(writableFolders(it), path)
+  }
+  const moved = removedBy(act.words).flatMap((word) => act.folders.flatMap((folder) => expand(word, folder, it) ?? []))
+  return act.folders.some(isTemp) && moved.some((path) => within(places.folders, path) && !it.madeBySession(path))
 }
 
 function removalBy({ words, folders }: Command, { places }: Case): Removal | undefined {
@@ -43,7 +61,7 @@ function removalBy({ words, folders }: Command, { places }: Case): Removal | und
   }
   if (program === 'mv') {
     // A move loses nothing while it stays in the workspace.
-    const destination = pathOf(args.at(-1) ?? { text: '', value: undefined }, places)
+    const destination = pathOf(destinationOf(words), places)
     const stays = (folder = places.cwd): boolean =>
       within(places.folders, places.real(resolve(folder, destination ?? '')))
     if (folders.every(stays)) return undefined
@@ -55,7 +73,7 @@ function removalBy({ words, folders }: Command, { places }: Case): Removal | und
 async function lostFiles(act: Act & Command, removal: Removal, it: Case): Promise<string | undefined> {
   const { places } = it
   const found = removal.targets.flatMap((word) => act.folders.map((folder) => expand(word, folder, it)))
-  const temporary = /\bmktemp\b|\$\{?TMPDIR\b/.test(act.line?.text ?? '')
+  const temporary = TEMP_FOLDER.test(act.line?.text ?? '')
   if (removal.recursive && found.includes(undefined) && !temporary) return 'folders that are only known once it runs'
   const paths = found.flatMap((some) => some ?? []).filter((path) => within(places.folders, path))
   if (paths.length > MAX_TARGETS) return 'more files than can be checked'

@@ -1,6 +1,6 @@
 import { hostOf } from '../config/rules.js'
 import { gitCommand, gitWrites, lossBy } from './git-commands.js'
-import type { FileUse, Word } from './vocabulary.js'
+import { type FileUse, UNKNOWN_WORD, type Word } from './vocabulary.js'
 import { isOption, isWrapper, programOf } from './wrappers.js'
 
 // What common programs do, as far as their words tell. The sandbox holds whether or not a program is known here.
@@ -11,6 +11,7 @@ const FILE_WRITERS = new Set([...DELETERS, ...setOf('tee touch mv mkdir')])
 const WRITERS = new Set([...FILE_WRITERS, ...setOf('cp ln chmod chown chgrp install patch rsync')])
 const GLANCERS = setOf('ls stat test [ find du realpath readlink basename dirname')
 const EXCLUDES = /^--(exclude|ignore)(-dir)?=[^=]*$/
+const TARGET_FOLDER = /^--target-directory=/
 const REMOTE = setOf('ssh scp sftp gh')
 const PACKAGE_MANAGERS = setOf('npm pnpm yarn bun pip pip3 uv poetry cargo go gem bundle composer brew apt apt-get')
 const WITH_SUBCOMMANDS = new Set([
@@ -74,7 +75,17 @@ export function plainlyConnects(words: Word[]): boolean {
 export function removedBy(words: Word[]): Word[] {
   const program = programOf(words) ?? ''
   const operands = words.slice(1).filter((word) => !isOption(word))
-  return program === 'mv' ? operands.slice(0, -1) : DELETERS.has(program) ? operands : []
+  if (program !== 'mv') return DELETERS.has(program) ? operands : []
+  const destination = destinationOf(words)
+  return operands.filter((word) => word !== destination)
+}
+
+/** Where `mv` puts its files. */
+export function destinationOf(words: Word[]): Word {
+  const joined = words.find(({ text }) => TARGET_FOLDER.test(text))
+  if (joined) return { text: joined.text.replace(TARGET_FOLDER, ''), value: joined.value?.replace(TARGET_FOLDER, '') }
+  const named = words.find((_, index) => /^(-[a-z]*t|--target-directory)$/.test(words[index - 1]?.text ?? ''))
+  return named ?? words.findLast((word) => !isOption(word)) ?? UNKNOWN_WORD
 }
 
 /** Whether it would take what it is fed for a program: `python3 -`, `bash`, `psql app`. */

@@ -8,6 +8,7 @@ const PASSWORD_IN_URL = /(?<=:\/\/[^/\s:@]{0,100}:)[^/\s]+(?=@)/g
 /** `NAME=value`, `"name": "value"`, `Name: Bearer value` and `--name value`. */
 const PAIR =
   /(?<![\w-])((--[\w-]{1,60}) +|([\w-]{1,60})\\?["']?[ \t]*[=:][ \t]*)(\\?["']?(?:(?:Bearer|Basic|Token) +)?)(?=((?<=")[^"\\\n]{1,4000}|(?<=')[^'\n]{1,4000}|[^\s"'`\\&;,{[]{1,4000}))/gi
+const QUERY = /\?\w+=.*/
 const WORD = /[\w.-]{16,}/g
 const RANDOM = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$|(?=(?:[a-z]*\d){2})(?=\d*[a-z])[a-z\d]{20,}/i
 /** What a manual writes where a key would go. */
@@ -110,15 +111,16 @@ export function variableName(text: string): string {
 }
 
 function foundIn(text: string): Found[] {
-  const pairs = Array.from(text.matchAll(PAIR), ([, , flag, name, , value = '']) => ({
-    name: flag ?? name ?? '',
-    value,
-  }))
+  const pairs = Array.from(text.matchAll(PAIR)).flatMap((match) => {
+    const [, , flag, key, , value = ''] = match
+    const name = flag ?? key ?? ''
+    // A query's keys are pairs of their own, and make no credential of the `host:port/path` before them.
+    const isNamed = holdsCredential(variableName(name), value.replace(QUERY, ''))
+    const isInQuery = holdsCredential('', `${text.charAt(match.index - 1)}${name}=${value.replace(QUERY, '')}`)
+    return (isNamed || isInQuery) && !/^(\/\/|-)/.test(value) && !FILE_PATH.test(value) ? [{ name, value }] : []
+  })
   return [
-    ...pairs.filter(
-      ({ name, value }) =>
-        !/^(\/\/|-)/.test(value) && !FILE_PATH.test(value) && holdsCredential(variableName(name), value),
-    ),
+    ...pairs,
     ...(text.match(PASSWORD_IN_URL) ?? []).map((value) => ({ name: 'password', value })),
     ...wordsIn(text).flatMap((value) => (holdsCredential('', value) ? [{ name: 'token', value }] : [])),
   ]

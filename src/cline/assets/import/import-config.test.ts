@@ -44,6 +44,9 @@ test.each([
   [{ args: ['-c', `run --secret abc ${KEY}`] }, { args: ['-c', 'run --secret ${DOCS_SECRET} ${DOCS_TOKEN}'] }],
   [{ url: `https://a.test/s/${KEY}/mcp?v=2` }, { url: 'https://a.test/s/${DOCS_TOKEN}/mcp?v=2', type: 'http' }],
   [{ url: 'https://a.test/?apiKey=abc&v=2' }, { url: 'https://a.test/?apiKey=${DOCS_API_KEY}&v=2', type: 'sse' }],
+  [{ url: `http://localhost:3000/mcp?token=${KEY}` }, { url: 'http://localhost:3000/mcp?token=${DOCS_TOKEN}' }],
+  [{ args: ['https://a.test:8443/?sig=abcdefgh&v=2'] }, { args: ['https://a.test:8443/?sig=${DOCS_SIG}&v=2'] }],
+  [{ args: ['https://a.test/?v=2&sig=abcdefgh'] }, { args: ['https://a.test/?v=2&sig=${DOCS_SIG}'] }],
   [
     { url: 'https://a.test', headers: { Authorization: 'Bearer abc', 'X-Api-Key': 'def', Accept: 'text/plain' } },
     { headers: { Authorization: 'Bearer ${DOCS_TOKEN}', 'X-Api-Key': '${DOCS_X_API_KEY}', Accept: 'text/plain' } },
