@@ -20,9 +20,11 @@ export function ImportReport({ update }: { update: ImportState }): ReactNode {
   const reasons = failed
     .slice(0, LISTED)
     .map(({ nativeSessionId, problem }) => `${nativeSessionId}: ${wordProblem(problem, t.server).text}`)
+  const unread = (update.result.problems ?? []).map((problem) => wordProblem(problem, t.server).text)
   const lines = [
     t.importedCount(update.result.imported.length),
     ...(failed.length ? [t.skippedCount(failed.length), ...reasons] : []),
+    ...unread,
   ]
-  return <Notice level={failed.length ? 'warning' : 'info'} role="status" text={lines.join('\n')} />
+  return <Notice level={lines.length > 1 ? 'warning' : 'info'} role="status" text={lines.join('\n')} />
 }

@@ -75,7 +75,7 @@ export function StartPage({ cwd }: { cwd: string }): ReactNode {
       <PageHeader title={t.newSession} />
       <div className="start">
         <div className="column stack">
-          <Deferred>
+          <Deferred meanwhile={null}>
             {project?.configured === false ? <Welcome cwd={cwd} onConfigured={reload} /> : <h2>{t.startTitle}</h2>}
           </Deferred>
           <ProblemNotice problem={problem}>
@@ -114,7 +114,7 @@ export function StartPage({ cwd }: { cwd: string }): ReactNode {
               </Button>
             )}
           </div>
-          <Deferred>{firstRun && <MoveIn cwd={cwd} />}</Deferred>
+          <Deferred meanwhile={null}>{firstRun && <MoveIn cwd={cwd} />}</Deferred>
         </div>
       </div>
     </>

@@ -11,7 +11,6 @@ export const serverEn: Glossary = {
     context_overflow: 'Send /compact, or choose a model with a larger window.',
     folder_missing: 'Put the folder back, or continue in another.',
     session_not_found: 'Pick another from the list.',
-    prompt_held: 'Run or withdraw it below.',
     request_cap: 'If it was making progress, send another prompt to carry on.',
     timeout: 'Send another prompt to carry on.',
     server_lost: 'Everything shown so far is saved.',

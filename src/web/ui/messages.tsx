@@ -76,10 +76,16 @@ export function Empty({ icon: Icon, title, text, children }: EmptyProps): ReactN
 }
 
 /** For a part whose code is fetched when it is first shown. That fails while the server is away or after an upgrade. */
-export function Deferred({ children }: { children: ReactNode }): ReactNode {
+export function Deferred({
+  children,
+  meanwhile = <Loading />,
+}: {
+  children: ReactNode
+  meanwhile?: ReactNode
+}): ReactNode {
   return (
     <Guard fallback={<Notice level="warning" role="alert" text={t.partMissing} />}>
-      <Suspense fallback={<Loading />}>{children}</Suspense>
+      <Suspense fallback={meanwhile}>{children}</Suspense>
     </Guard>
   )
 }
