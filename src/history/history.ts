@@ -6,8 +6,8 @@ import {
   locateHistory,
   nativeTitle,
   noSuchSession,
-  type Outcome,
   problemOf,
+  type ReadOutcome,
   readSession,
   unpack,
 } from '../cline/index.js'
@@ -56,7 +56,7 @@ export class History {
     const { reader } = await this.#openNamed(input, env, named([input.nativeSessionId]))
     try {
       const row = reader.row(input.nativeSessionId)
-      const [outcome] = (await reader.read([{ row, file: findArtifact(row) }], 'events')) as [Outcome]
+      const [outcome] = (await reader.read([{ row, file: findArtifact(row) }], 'events')) as [ReadOutcome]
       if ('problem' in outcome) throw OneworksError.from(outcome.problem)
       const { pages, endedAt = row.startedAt } = outcome.session
       const shown = pages.slice(0, PREVIEW_PAGES).flatMap(unpack)

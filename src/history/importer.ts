@@ -1,15 +1,15 @@
 import { setImmediate as nextTask, setTimeout as sleep } from 'node:timers/promises'
 import {
   type ArtifactFile,
-  type Depth,
   findArtifact,
   type HistoryReader,
   type NativeRow,
   type NativeSession,
   nativeTitle,
   problemOf,
+  type ReadDepth,
+  type SessionFile,
   unpack,
-  type Wanted,
 } from '../cline/index.js'
 import type { ImportResult } from '../protocol/history.js'
 import type { Problem } from '../protocol/values.js'
@@ -44,7 +44,7 @@ export class Importer {
   ) {}
 
   /** Each batch is read while the one before it is used. While a turn is running, it leaves that about half of the time. */
-  async *read(depth: Depth): AsyncGenerator<Reading[]> {
+  async *read(depth: ReadDepth): AsyncGenerator<Reading[]> {
     const rows = this.reader.rows.values()
     for (let batch = await this.#readBatch(rows, depth); batch.length; ) {
       const next = this.#readBatch(rows, depth)
@@ -56,8 +56,8 @@ export class Importer {
   }
 
   /** Never rejects: a session that cannot be read comes with its problem. */
-  async #readBatch(rows: Iterator<NativeRow>, depth: Depth): Promise<Reading[]> {
-    const [batch, changed]: [Reading[], Wanted[]] = [[], []]
+  async #readBatch(rows: Iterator<NativeRow>, depth: ReadDepth): Promise<Reading[]> {
+    const [batch, changed]: [Reading[], SessionFile[]] = [[], []]
     for (let bytes = 0; bytes < BATCH.bytes && batch.length < BATCH.sessions; ) {
       const { value: row, done } = rows.next()
       if (done) break

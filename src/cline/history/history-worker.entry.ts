@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads'
 import { readHeads } from './rows.js'
-import { type Outcome, readSessions } from './session-file.js'
+import { type ReadOutcome, readSessions } from './session-file.js'
 import { problemOf } from './source-file.js'
 import { readTasks } from './tasks/task-list.js'
 
@@ -11,7 +11,7 @@ export type HeavyJobs = typeof JOBS
 parentPort?.on('message', async (job: { name: keyof HeavyJobs; args: unknown[] } | null) => {
   if (!job) return parentPort?.close()
   try {
-    const value = await (JOBS[job.name] as (...args: unknown[]) => Promise<Outcome[]>)(...job.args)
+    const value = await (JOBS[job.name] as (...args: unknown[]) => Promise<ReadOutcome[]>)(...job.args)
     const pages = value.flatMap((each) => ('session' in each ? each.session.pages : []))
     parentPort?.postMessage(
       { value },

@@ -2,6 +2,13 @@ export { type ArtifactFile, findArtifact } from './artifact.js'
 export { type Location, locateHistory } from './location.js'
 export type { ChooseRows, NativeRow } from './native-row.js'
 export { HistoryReader, nativeTitle, noSuchSession } from './reader.js'
-export { type Depth, type NativeSession, type Outcome, readSession, unpack, type Wanted } from './session-file.js'
+export {
+  type NativeSession,
+  type ReadDepth,
+  type ReadOutcome,
+  readSession,
+  type SessionFile,
+  unpack,
+} from './session-file.js'
 export { snapshotDatabase } from './snapshot.js'
 export { problemOf } from './source-file.js'

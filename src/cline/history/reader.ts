@@ -6,7 +6,7 @@ import { folderOf, holdsTasks, type Location, noHistory, type Source } from './l
 import type { ChooseRows, NativeRow, RowHead } from './native-row.js'
 import { unwrapPrompt } from './prompt.js'
 import { readHeads, SessionsTable, type TableHead } from './rows.js'
-import { type Depth, type Outcome, readSessions, type Wanted } from './session-file.js'
+import { type ReadDepth, type ReadOutcome, readSessions, type SessionFile } from './session-file.js'
 import { problemOf } from './source-file.js'
 import { readTasks, surveyTasks } from './tasks/task-list.js'
 import { inWorker } from './worker.js'
@@ -81,10 +81,10 @@ export class HistoryReader {
     return row
   }
 
-  read(wanted: Wanted[], depth: Depth): Promise<Outcome[]> {
+  read(wanted: SessionFile[], depth: ReadDepth): Promise<ReadOutcome[]> {
     const isSmall = wanted.reduce((bytes, { file }) => bytes + file.size, 0) <= SMALL.fileBytes
     if (isSmall) return readSessions(wanted, this.maxArtifactBytes, depth)
-    const refuseAll = (error: unknown): Outcome[] => wanted.map(() => ({ problem: problemOf(error) }))
+    const refuseAll = (error: unknown): ReadOutcome[] => wanted.map(() => ({ problem: problemOf(error) }))
     return inWorker('readSessions', wanted, this.maxArtifactBytes, depth).catch(refuseAll)
   }
 }

@@ -17,18 +17,18 @@ export type NativeSession = {
   turns: { id: string; seq: number }[]
   endedAt: string | undefined
 }
-export type Wanted = { row: NativeRow; file: ArtifactFile }
+export type SessionFile = { row: NativeRow; file: ArtifactFile }
 /** An outline has no pages. */
-export type Depth = 'outline' | 'events'
-export type Outcome = { session: NativeSession } | { problem: Problem }
+export type ReadDepth = 'outline' | 'events'
+export type ReadOutcome = { session: NativeSession } | { problem: Problem }
 
 const PAGE = { characters: 256 * 1024, events: 300 }
 
 /** `memory` is what Cline can continue the session from. */
 export async function readSession(
-  { row, file }: Wanted,
+  { row, file }: SessionFile,
   maxBytes: number,
-  depth: Depth,
+  depth: ReadDepth,
 ): Promise<{ session: NativeSession; memory: unknown[] }> {
   const json = await readJsonFile(file, maxBytes)
   const { messages, stored } = row.task ? parseTask(json, file.path, row.task) : parseArtifact(json, file.path, row.id)
@@ -41,8 +41,8 @@ export async function readSession(
 }
 
 /** A session that cannot be read gives its problem, and does not stop the rest. */
-export async function readSessions(wanted: Wanted[], maxBytes: number, depth: Depth): Promise<Outcome[]> {
-  const outcomes: Outcome[] = []
+export async function readSessions(wanted: SessionFile[], maxBytes: number, depth: ReadDepth): Promise<ReadOutcome[]> {
+  const outcomes: ReadOutcome[] = []
   for (const each of wanted) {
     try {
       outcomes.push({ session: (await readSession(each, maxBytes, depth)).session })
