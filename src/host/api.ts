@@ -8,6 +8,7 @@ import { changeOperations } from './changes.js'
 import { type Context, describeSession, requireOwnAuthority, resolveSession } from './context.js'
 import { jobOperations } from './jobs.js'
 import { readEvents } from './log-page.js'
+import { mcpOperations } from './mcp.js'
 import { openSession } from './open-session.js'
 import { projectOperations } from './project.js'
 import { promptOperations } from './prompts.js'
@@ -26,6 +27,7 @@ export function createHostApi(context: Context): HostApi {
     ...jobOperations(context),
     ...changeOperations(context),
     ...projectOperations(context),
+    ...mcpOperations(context),
     listSessions: async (input) => listSessions(context, input),
     watchSessions: (_, signal) => watchSessions(context, signal),
     openSession: async (input) => describeSession(context, await openSession(context, input)),

@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import type { HostApi, Input } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { HistoryList, ImportResult, SearchHit } from '../protocol/history.js'
-import type { ConfigImport, Model, Session as SessionInfo } from '../protocol/values.js'
+import type { ConfigImport, McpServerInfo, Model, Session as SessionInfo } from '../protocol/values.js'
 import { Session } from './session.js'
 import { refuseUnknown, validated } from './validation.js'
 
@@ -55,6 +55,28 @@ export class Oneworks {
   /** The models of the project's provider. Empty where it lists none. */
   async models(): Promise<Model[]> {
     return this.api.listModels({ cwd: this.#cwd })
+  }
+
+  /** The project's MCP servers. None is started or contacted. */
+  async mcpServers(): Promise<McpServerInfo[]> {
+    return this.api.listMcpServers({ cwd: this.#cwd })
+  }
+
+  /** `open` gets the address that a person has to open on this machine. Resolves once they have signed in. */
+  async signInToMcp(server: string, open: (url: string) => unknown): Promise<void> {
+    const failed = new AbortController()
+    const signal = AbortSignal.any([this.#closed.signal, failed.signal])
+    try {
+      for await (const { url } of this.api.signInToMcp({ cwd: this.#cwd, server }, signal)) await open(url)
+    } finally {
+      failed.abort()
+    }
+    if (this.#closed.signal.aborted) throw closedError()
+  }
+
+  /** Deletes a server's stored tokens. Returns whether there were any. */
+  async signOutOfMcp(server: string): Promise<boolean> {
+    return (await this.api.signOutOfMcp({ cwd: this.#cwd, server })).signedOut
   }
 
   /** Brings in the set-up of `'cline'`, or the MCP servers and permission rules in a file. */

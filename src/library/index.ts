@@ -15,6 +15,7 @@ export { type Item, type ToolItem, Transcript } from '../protocol/transcript.js'
 export type {
   ConfigImport,
   Job,
+  McpServerInfo,
   Model,
   Problem,
   Session as SessionInfo,

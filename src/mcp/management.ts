@@ -6,12 +6,10 @@ import { layoutOf, oneworksHome } from '../platform/paths.js'
 import { holdsSecret, Secrets } from '../platform/secrets.js'
 import type { Env } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
+import type { McpServerInfo } from '../protocol/values.js'
 import { causeOf } from './cause.js'
 import { SignInStore, takesSignIn } from './sign-in-store.js'
 import { credentialsOf, expandVariables, mcpVariables } from './variables.js'
-
-/** `signedIn` is null for a server that takes no sign-in. `target` is as the config has it, with no variable filled in. */
-export type McpServerInfo = { name: string; type: McpServer['type']; target: string; signedIn: boolean | null }
 
 type Target = { cwd: string; server: string }
 

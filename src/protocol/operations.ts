@@ -2,7 +2,17 @@ import * as z from 'zod'
 import { Diff, Restored } from './changes.js'
 import { Answer, StoredEvent } from './events.js'
 import { HistoryList, HistorySource, ImportUpdate, SearchHit } from './history.js'
-import { ConfigImport, Job, Model, Project, PromptCommand, Session, SessionOptions, Upload } from './values.js'
+import {
+  ConfigImport,
+  Job,
+  McpServerInfo,
+  Model,
+  Project,
+  PromptCommand,
+  Session,
+  SessionOptions,
+  Upload,
+} from './values.js'
 
 const cwd = z.string().min(1).describe('An absolute folder; its project is the nearest project root at or above it.')
 const target = z.object({
@@ -47,6 +57,7 @@ const nothing = z.object({})
 const turn = z.number().int().positive().optional().describe('Counts from 1. Default: the last that changed files.')
 const rules = z.array(z.string())
 const job = target.extend({ jobId: z.string() })
+const mcpServer = z.object({ cwd, server: z.string().min(1) })
 const started = z.object({ turnId: z.string() })
 const force = z.boolean().optional()
 
@@ -282,6 +293,17 @@ export const OPERATIONS = {
     }),
     ConfigImport,
   ),
+  listMcpServers: operation(
+    "A project's MCP servers. None is started or contacted.",
+    z.object({ cwd }),
+    z.array(McpServerInfo),
+  ),
+  signInToMcp: operation(
+    'Sign in to an MCP server. Streams the address for a browser on this machine, and ends once the person has signed in.',
+    mcpServer,
+    z.object({ url: z.string() }),
+  ),
+  signOutOfMcp: operation("Delete an MCP server's stored tokens.", mcpServer, z.object({ signedOut: z.boolean() })),
   warmUp: operation(
     'Start Cline ahead of a prompt, for a new session at `cwd` or for `session`. Best effort.',
     z.object({ cwd, session: z.string().optional(), model: z.string().optional() }),

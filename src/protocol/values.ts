@@ -132,3 +132,11 @@ export const ConfigImport = z.object({
   variables: z.array(z.string()).describe('To be exported: each stands for a credential that was not copied.'),
 })
 export type ConfigImport = z.infer<typeof ConfigImport>
+
+export const McpServerInfo = z.object({
+  name: z.string(),
+  type: z.enum(['stdio', 'http', 'sse']),
+  target: z.string().describe('The program or the address, with no variable filled in.'),
+  signedIn: z.boolean().nullable().describe('Null for a server that takes no sign-in.'),
+})
+export type McpServerInfo = z.infer<typeof McpServerInfo>

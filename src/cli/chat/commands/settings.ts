@@ -3,6 +3,7 @@ import { formatTokens, MODE_SUMMARIES } from '../../../protocol/wording.js'
 import { Picker } from '../dialogs.js'
 import { table } from '../text.js'
 import { type Command, type Context, choose, completeFrom } from './command.js'
+import { MCP_COMMAND } from './mcp.js'
 
 const MODES = PERMISSION_MODES.map((mode): [PermissionMode, string] => [mode, MODE_SUMMARIES[mode]])
 const LEVELS: [Effort | 'default', string][] = [
@@ -76,19 +77,7 @@ export const SETTINGS: Command[] = [
       )
     },
   },
-  {
-    name: 'mcp',
-    description: 'show the MCP servers',
-    async run(_, { controller, view }) {
-      if (!controller.used) return 'MCP servers connect with the first prompt.'
-      const servers = [...controller.used.transcript.mcp.values()]
-      if (!servers.length) return 'This session has no MCP servers. They are added under mcpServers in the config.'
-      return table(
-        servers.map(({ server, status, reason }) => [server, reason ? `${status}: ${reason}` : status]),
-        view.columns,
-      )
-    },
-  },
+  MCP_COMMAND,
 ]
 
 async function pickModel({ api, controller, view }: Context): Promise<string | undefined> {
