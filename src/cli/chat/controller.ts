@@ -155,6 +155,11 @@ export class Controller {
     this.#prepare()
   }
 
+  /** Aborts when the person leaves the chat. */
+  get left(): AbortSignal {
+    return this.#leaving.signal
+  }
+
   async close(): Promise<void> {
     this.#leaving.abort()
     await this.#release()

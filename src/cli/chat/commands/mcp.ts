@@ -30,7 +30,7 @@ function statuses({ controller, view }: Context): Reply {
 
 /** The chat goes on while the person is in the browser. */
 async function signIn(server: string, { api, controller, view }: Context): Promise<Reply> {
-  const steps = api.signInToMcp({ cwd: controller.cwd, server })[Symbol.asyncIterator]()
+  const steps = api.signInToMcp({ cwd: controller.cwd, server }, controller.left)[Symbol.asyncIterator]()
   const first = await steps.next()
   if (first.done) return undefined
   void steps
@@ -39,6 +39,6 @@ async function signIn(server: string, { api, controller, view }: Context): Promi
       () => `Signed in to ${server}. It connects with the next prompt.`,
       (error) => toProblem(error).message,
     )
-    .then((text) => view.print(['', `  ${harmless(text)}`]))
+    .then((text) => controller.left.aborted || view.print(['', `  ${harmless(text)}`]))
   return `To sign in, open this address in a browser on this machine:\n${first.value.url}`
 }
