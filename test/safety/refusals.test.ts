@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { chmodSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { expect, test } from 'vitest'
-import { promptFor } from '../permissions/turns.js'
+import { turn as answered, promptFor } from '../permissions/turns.js'
 import { bash, edit } from '../permissions/workspace.js'
 import { turn } from '../support/inspect.js'
 import { project } from './project.js'
@@ -44,11 +44,23 @@ test('createHost refuses a wrong mode and an unknown option', async () => {
     const { createHost } = await import(${JSON.stringify(resolve('dist/library/index.js'))})
     const host = await createHost({ home: process.env.ONEWORKS_HOME })
     const outcome = (work) => work.then(() => 'taken', (error) => error.code)
-    console.log(await outcome(host.create({ permissionMode: 'readonly' })), await outcome(host.create({ mode: 'plan' })))
+    const session = await host.create({ permissionMode: 'plan' })
+    console.log(await outcome(session.update({ permissionMode: 'readonly' })), await outcome(host.create({ mode: 'plan' })))
     await host.close()`
   const options = { cwd: box.project, env: box.env, encoding: 'utf8' }
   const { stdout, stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', program], options)
   expect(stdout, stderr).toBe('usage usage\n')
+})
+
+test('a remembered rule covers neither another script nor another folder', async () => {
+  const { box } = await project()
+  for (const path of ['tmp/data/a', 'data/a']) box.write(path, '')
+  const script = (file: string) => bash(`node - <<'EOF'\nrequire('fs').writeFileSync('${file}', '')\nEOF`)
+  const { id } = await box.api.openSession({ cwd: box.project })
+  const always = { decision: 'allow', scope: 'project' }
+  await answered(box, id, [script('one'), bash('cd tmp && rm -rf data')], [always, always])
+  await answered(box, id, [script('two'), bash('rm -rf data')])
+  expect(['one', 'two', 'tmp/data', 'data/a'].filter(box.exists)).toEqual(['one', 'data/a'])
 })
 
 test("acceptEdits changes neither a git hook nor a plugin's import", async () => {
@@ -75,7 +87,8 @@ test("a commit runs the global hooks under today's identity, and npm keeps a sco
   chmodSync(inHome('hooks/commit-msg'), 0o755)
   git('config', '--global', 'core.hooksPath', inHome('hooks'))
   box.write(inHome('.npmrc'), '@turnkey:registry=https://npm.example/\n//npm.example/:_authToken=made-up-token\n')
-  await turn(box, ['--yolo', 'hello'])
+  await box.api.warmUp({ cwd: box.project })
+  await expect.poll(async () => (await box.api.serverStatus({})).spares).toBe(1)
   git('config', '--global', 'user.name', 'Second')
   const calls = [bash('git commit -q --allow-empty -m Work'), bash('npm config get @turnkey:registry')]
   await turn(box, ['--yolo', promptFor(...calls)])
