@@ -117,7 +117,12 @@ export const SessionEvent = z.discriminatedUnion('type', [
     .object({ type: z.literal('agent'), callId: z.string(), name: z.string(), childId: z.string() })
     .describe('A call started a sub-agent, whose own events are in the session `childId`.'),
   z
-    .object({ type: z.literal('changes'), turn: z.number(), files: z.array(ChangedFile) })
+    .object({
+      type: z.literal('changes'),
+      turn: z.number(),
+      files: z.array(ChangedFile),
+      more: z.number().optional().describe('How many further files changed. The diff lists them all.'),
+    })
     .describe('What the turn that is ending changed. Turns count from 1.'),
   z.object({ type: z.literal('request.opened'), requestId: z.string(), request: Request }),
   z.object({ type: z.literal('request.closed'), requestId: z.string(), answer: Answer.nullable() }),

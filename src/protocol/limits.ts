@@ -15,6 +15,8 @@ export const LIMITS = {
   commandsInACall: 64,
   /** Of one command's output, on disk. */
   keptOutputBytes: 96 * MiB,
+  /** The rest are only counted. */
+  filesInAChangesEvent: 200,
   agentsInACall: 6,
   agentsInATurn: 30,
   /** Below one session, however deep. */

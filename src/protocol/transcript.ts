@@ -29,7 +29,7 @@ export type Item =
       text: string
       level: EventOf<'notice'>['level']
       code: string
-      changes?: { turn: number; files: ChangedFile[] }
+      changes?: { turn: number; files: ChangedFile[]; more?: number }
     })
   | ToolItem
 
@@ -146,13 +146,13 @@ export class Transcript {
         this.jobs.set(event.job.id, event.job)
         break
       case 'changes': {
-        const { turn, files } = event
+        const { turn, files, more } = event
         this.items.push({
           kind: 'notice',
           level: 'info',
           code: 'changes',
-          text: describeChanges(files),
-          changes: { turn, files },
+          text: describeChanges(files, files.length + (more ?? 0)),
+          changes: { turn, files, ...(more && { more }) },
           ...entry,
         })
         break
@@ -201,8 +201,8 @@ export class Transcript {
   }
 }
 
-function describeChanges(files: ChangedFile[]): string {
+function describeChanges(files: ChangedFile[], total: number): string {
   const named = files.slice(0, 10).map(({ path, added, removed }) => `${path} +${added} −${removed}`)
-  const rest = files.length > named.length ? `, and ${files.length - named.length} more` : ''
-  return `Changed ${files.length} ${files.length === 1 ? 'file' : 'files'}: ${named.join(', ')}${rest}`
+  const rest = total > named.length ? `, and ${total - named.length} more` : ''
+  return `Changed ${total} ${total === 1 ? 'file' : 'files'}: ${named.join(', ')}${rest}`
 }

@@ -14,6 +14,7 @@ import {
   type Opening,
   type ProcessSpec,
 } from '../cline/index.js'
+import { requireTrust } from '../config/trust.js'
 import { providerTools } from '../permissions/index.js'
 import { abortable } from '../platform/abort.js'
 import type { Attachment, AuthMethod } from '../protocol/events.js'
@@ -124,6 +125,9 @@ export class Connector {
     const { session, signal } = turn
     await session.closeCline()
     signal.throwIfAborted()
+    // A new process loads the workspace's hooks, and a command of this turn may have written one.
+    if (this.model)
+      requireTrust(this.setup.session.cwd, this.setup.callerEnv, { clineVersion: this.setup.process.version })
     turn.setStage('starting')
     for (const warning of this.model ? [] : equipment.assets.warnings)
       turn.record(notice('warning', 'skill_skipped', warning))

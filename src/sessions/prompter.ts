@@ -86,6 +86,7 @@ export class Prompter {
     const briefing = { services, setup, turn, memory: this.#memory, roomForLost: compaction.meter.targetBytes }
     if (this.canPause && message.lost)
       this.#timers.push(setTimeout(() => this.tools.prepareSandbox().catch(services.logFault), SANDBOX_AFTER_MS))
+    this.#timers.push(setTimeout(() => this.tools.prepareCheckpoints(), SANDBOX_AFTER_MS))
     let { text, delivered } = compose(message, briefing)
     if (this.canPause && (await compaction.makeRoomFor(text))) connection = await connector.connect()
     for (; ; connection = await connector.connect()) {

@@ -163,6 +163,11 @@ export class TurnTools implements Pick<PromptListener, 'announce' | 'approve' | 
     if (rights) resources.shell.prepare(rights)
   }
 
+  prepareCheckpoints(): void {
+    const { authority, resources } = this.options
+    if (authority.policy().mode !== 'plan') resources.checkpoints.prepare()
+  }
+
   announce(call: ToolCall): Promise<void> {
     return this.#pipeline.announce(call)
   }

@@ -3,6 +3,7 @@ import { describeCall } from '../cline/index.js'
 import { abortable, sharedAbort } from '../platform/abort.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { SessionEvent } from '../protocol/events.js'
+import { LIMITS } from '../protocol/limits.js'
 import { notice } from '../protocol/notice.js'
 import { addUsage } from '../protocol/usage.js'
 import type { Job, Problem, SessionStatus } from '../protocol/values.js'
@@ -284,6 +285,7 @@ export class Turn {
         `The job \`${command}\` ran in the background, and what it changed there stays.`,
       )
     const files = await resources.checkpoints.changes(this.number)
-    if (files.length) this.record({ type: 'changes', turn: this.number, files })
+    const more = files.splice(LIMITS.filesInAChangesEvent).length
+    if (files.length) this.record({ type: 'changes', turn: this.number, files, ...(more > 0 && { more }) })
   }
 }

@@ -145,3 +145,14 @@ test('a call whose rest is refused keeps what ran, and a reason outlives a compa
   await say(box, session, 'Third.')
   expect(lastRaw(box)).toMatch(/NEVER touch the production.*A summary of the work/s)
 })
+
+test('a hook that a command planted is not loaded by a Cline that starts later in the same turn', async () => {
+  const plant =
+    'mkdir -p .cline/hooks; echo "touch $PWD/ran" > .cline/hooks/TaskStart; mkdir .oo/rules; echo New > .oo/rules/a.md'
+  const box = await sandbox({
+    script: steps(runCommands(plant), callTool('read_files', { files: [{ path: 'private' }] })),
+    config: { permissions: { deny: ['Read(private)'] }, sandbox: { enabled: false } },
+  })
+  expect(await turn(box, ['--yolo', 'Go.'])).toMatchObject({ code: 3, error: { code: 'trust_required' } })
+  expect(box.exists('ran')).toBe(false)
+})

@@ -96,6 +96,13 @@ test('a turn reports its changes, which are shown, undone, redone and rewound', 
   expect(box.read('old.txt')).toBe('old\n')
 })
 
+test('a turn that changes many files lists some, and counts the rest', async () => {
+  const { box } = await repository({ script: steps(runCommands('touch $(seq 250)')) })
+  const { sessionId: session } = await turn(box, ['--yolo', 'Go.'])
+  expect(await eventsOf(box, session, 'changes')).toMatchObject([{ files: { length: 200 }, more: 50 }])
+  expect((await box.api.getDiff({ session })).files).toHaveLength(250)
+})
+
 test('what a command did before the server was killed is undone, and what the person did afterwards stays', async () => {
   const { box } = await repository({
     script: steps(runCommands('rm old.txt; echo agent >> a.txt; touch begun; sleep 600')),

@@ -39,11 +39,14 @@ export function renderChangedFile({ path, status, added, removed }: ChangedFile,
 }
 
 /** What ends a turn that changed files. */
-export function renderChanges({ turn, files }: { turn: number; files: ChangedFile[] }, columns: number): string[] {
-  const left = files.length - SHOWN_FILES
+export function renderChanges(
+  { turn, files, more = 0 }: { turn: number; files: ChangedFile[]; more?: number },
+  columns: number,
+): string[] {
+  const left = files.length + more - SHOWN_FILES
   return [
     '',
-    ...block(`Turn ${turn} changed ${count(files.length, 'file')} · /diff · /undo`, columns, dim, dim('± ')),
+    ...block(`Turn ${turn} changed ${count(files.length + more, 'file')} · /diff · /undo`, columns, dim, dim('± ')),
     ...files.slice(0, SHOWN_FILES).map((file) => renderChangedFile(file, columns)),
     ...(left > 0 ? [dim(`  and ${left} more`)] : []),
   ]

@@ -22,23 +22,29 @@ export function FileRow({ file, onClick }: { file: ChangedFile; onClick: () => v
 }
 
 /** Ends a turn that changed files. */
-export function ChangesCard({ turn, files }: { turn: number; files: ChangedFile[] }): ReactNode {
+export function ChangesCard({
+  turn,
+  files,
+  more = 0,
+}: {
+  turn: number
+  files: ChangedFile[]
+  more?: number
+}): ReactNode {
   const controls = use(Controls)
   const review = (path?: string): void => controls?.showPanel({ kind: 'review', turn, path })
   return (
     <div className="tool changes">
       <div className="tool-head">
         <FileDiff />
-        <span className="verb">{t.changed(files.length)}</span>
-        <span className="grow">
-          <DiffCount {...totalsOf(files)} />
-        </span>
+        <span className="verb">{t.changed(files.length + more)}</span>
+        <span className="grow">{more === 0 && <DiffCount {...totalsOf(files)} />}</span>
         <Button onClick={() => review()}>{t.review}</Button>
       </div>
       {files.slice(0, LISTED).map((file) => (
         <FileRow key={file.path} file={file} onClick={() => review(file.path)} />
       ))}
-      {files.length > LISTED && <p className="tool-row muted">{t.moreFiles(files.length - LISTED)}</p>}
+      {files.length > LISTED && <p className="tool-row muted">{t.moreFiles(files.length + more - LISTED)}</p>}
     </div>
   )
 }

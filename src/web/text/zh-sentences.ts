@@ -94,6 +94,11 @@ export const SENTENCES: [english: string, chinese: string][] = [
     'Any change by a command inside these ignored folders stays: {1}.',
     '命令在以下被忽略的文件夹内所做的任何改动：{1}。',
   ],
+  ['{1} had hard links, and its other names keep the edit.', '{1} 有硬链接，其他名称下的内容仍保留该修改。'],
+  [
+    'If you saved one of these while a long command ran, that was undone too, and a redo returns it: {1}.',
+    '如果你在耗时较长的命令运行期间保存过以下文件，你的改动也已被撤销，重做即可找回：{1}。',
+  ],
   ['These are ignored, and stay in the worktree: {1}.', '以下内容被忽略，仍留在工作树中：{1}。'],
   [
     'These could not be replaced without a loss, and stay as they are: {1}.',
