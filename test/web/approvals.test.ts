@@ -1,4 +1,5 @@
 import { expect } from 'vitest'
+import { authorizationServer, remoteServer } from '../mcp/servers.js'
 import { STDIO_SERVER } from '../permissions/mcp-servers.js'
 import { callTool, runCommands, sandbox, steps, writeFile } from '../support/index.js'
 import { browserTest, button, conversation, inspect, newTab, openApp, send, sessionList, statusIs } from './browser.js'
@@ -117,4 +118,20 @@ browserTest('eight tabs share one approval, and an answer for the session is rem
   await conversation(last).getByText('Ran unasked.').waitFor()
   await box.api.openSession({ cwd: box.project, name: 'later' })
   await sessionList(last).getByText('later').waitFor()
+})
+
+browserTest('an MCP server that needs a sign-in gets it from the page', async () => {
+  const { url } = await remoteServer(await authorizationServer())
+  const box = await sandbox({ config: { mcpServers: { tracker: { url: `${url}/mcp` } } } })
+  const page = await openApp(box)
+  await send(page, 'Hello')
+  await statusIs(page, 'Ready')
+  await button(page, 'Sign in to tracker').click()
+  const address = await page.getByRole('link', { name: 'Open the sign-in page' }).getAttribute('href')
+  await inspect(page, 'mcp-sign-in', ['wide'])
+  await fetch(address)
+  await page.getByText('You are signed in.').waitFor()
+  await button(page.getByRole('dialog'), 'Close').click()
+  await send(page, 'Again')
+  await page.getByText('tracker: connected').waitFor()
 })

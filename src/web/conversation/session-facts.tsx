@@ -10,6 +10,7 @@ import { baseName } from '../text/format.js'
 import { t } from '../text/language.js'
 import { Button } from '../ui/buttons.js'
 import { Menu, MenuItem } from '../ui/menu.js'
+import { McpSignIn } from './mcp-sign-in.js'
 
 function Meter({ session, context }: { session: Session; context: ContextUse }): ReactNode {
   const { percent, amount, nearlyFull } = contextMeter(context)
@@ -45,6 +46,7 @@ export function SessionFacts({ session, mcp }: { session: Session; mcp: EventOf<
       {mcp.map(({ server, status, reason }) => (
         <span key={server} className={status === 'failed' ? 'bad' : ''} title={reason}>
           <Plug /> {server}: {t.mcp[status]}
+          {reason?.includes('oneworks mcp login') && <McpSignIn cwd={cwd} server={server} />}
         </span>
       ))}
       <span className="grow" />
