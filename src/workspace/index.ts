@@ -1,5 +1,6 @@
 export { Checkpoints } from './checkpoints.js'
 export { draftBeside } from './edit-drafts.js'
 export { findFiles } from './file-search.js'
+export { due, pause } from './pace.js'
 export { createWorktree, removeWorktree, type Worktree } from './worktree.js'
 export { applyWorktree, prepareWorktree, unappliedWork } from './worktree-changes.js'

@@ -103,8 +103,10 @@ export class Ledger {
         this.storedBytes += line.stored
         break
       case 'changed':
-        for (const change of line.changes) {
-          this.changes.push({ ...change, number: this.changes.length, turn: line.turn, undone: false })
+        // A spread would give objects that take several times as long to go through.
+        for (const { path, before, after, doubt, slow } of line.changes) {
+          const number = this.changes.length
+          this.changes.push({ path, before, after, doubt, slow, number, turn: line.turn, undone: false })
         }
         break
       case 'made':

@@ -82,9 +82,11 @@ export class TreeWatch {
 
   /** A file that is older than the call, and came from no place that undo puts back, may be the only copy. */
   async #withDoubts(sightings: Sighting[], since: number): Promise<Noticed[]> {
-    const vacated = new Set(
-      sightings.filter(({ before, was, is }) => was !== is && isKept(before)).map(({ was }) => was),
-    )
+    const vacated = new Set<number | undefined>()
+    for (const { before, was, is } of sightings) {
+      if (due()) await pause()
+      if (was !== is && isKept(before)) vacated.add(was)
+    }
     const slow = this.#lookedAt - since >= SLOW_MS
     const changes: Noticed[] = []
     for (const { path, before, after, ignored, was, is } of sightings) {

@@ -25,6 +25,7 @@ export async function undo(place: Place, options: UndoOptions): Promise<Restored
   const chosen = choose(ledger, { ...options, paths: options.paths?.map((path) => within(root, path)) })
   if (finished && (!chosen.length || (options.turn ?? since ?? options.paths) === undefined)) return finished
 
+  await pause()
   const turns = [...new Set(chosen.map(({ turn }) => turn))]
   const notCovered = notesFor(ledger, options, turns[0])
   if (!chosen.length) {

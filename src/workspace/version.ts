@@ -22,7 +22,7 @@ export function same(a: Version | null, b: Version | null): boolean {
   return a?.id === b?.id && a?.mode === b?.mode
 }
 
-export function typeOf(version: Version | null): number {
+function typeOf(version: Version | null): number {
   return (version?.mode ?? 0) & constants.S_IFMT
 }
 

@@ -1,13 +1,8 @@
-import { setImmediate } from 'node:timers/promises'
-
-const SLICE_MS = 8
-let sliceStart = 0
+import { due, pause } from '../../workspace/index.js'
 
 /** Long work awaits this between its steps, so that the server keeps answering. */
 export async function pace(): Promise<void> {
-  if (performance.now() - sliceStart < SLICE_MS) return
-  await setImmediate()
-  sliceStart = performance.now()
+  if (due()) await pause()
 }
 
 /** Whether a loop over lines should `pace` at this one. Awaiting at every line would cost more than the work. */
