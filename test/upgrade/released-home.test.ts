@@ -39,7 +39,11 @@ test.skipIf(realpathSync('/tmp') !== '/tmp')('a home of format 1 opens whole, an
   expect(await box.api.search({ text: 'heron' })).toHaveLength(1)
 
   const resume = async (session, prompt = 'Go on.', ...flags) => {
-    expect(await turn(box, ['--resume', session, ...flags, prompt])).toMatchObject({ error: null, code: 0, text: 'Resumed.' })
+    expect(await turn(box, ['--resume', session, ...flags, prompt])).toMatchObject({
+      error: null,
+      code: 0,
+      text: 'Resumed.',
+    })
     await box.api.stopSession({ session })
     return box.model.requests.at(-1)
   }
