@@ -15,8 +15,8 @@ const script: Script = () => ({
   tools: [{ name: 'submit_and_exit', input: { summary: 'There was nothing to change.', verified: true } }],
 })
 
-/** A round at 100,000 files takes some seconds. */
-const ROUNDS = 5
+/** For the samples that take some seconds each at 100,000 files. */
+const SLOW_ROUNDS = 3
 const THINKING_MS = 3000
 
 export default async function (bench: Bench): Promise<void> {
@@ -55,23 +55,24 @@ async function measure(bench: Bench, box: Box, count: number): Promise<void> {
     return call('command')
   }
   const first = await bench.medians(
-    { atOnce: () => firstCommand(0), later: () => firstCommand(isLarge ? THINKING_MS : 0) },
-    3,
+    {
+      atOnce: () => firstCommand(0),
+      later: () => firstCommand(isLarge ? THINKING_MS : 0),
+      // By now the checkout has a change for it to store.
+      cline: () => clineCheckpoint(box),
+    },
+    SLOW_ROUNDS,
   )
   const stored = Number.parseInt((await run(box, 'du', '-sk', folder)).stdout, 10) / 1024
   const tree = Number.parseInt((await run(box, 'du', '-sk', box.project)).stdout, 10) / 1024
-  const ms = await bench.medians(
-    {
-      nothing: () => timed(() => checkpoints.changes(++turn)),
-      edit: () => call('edit'),
-      command: () => call('command'),
-      status: async () => (await run(box, 'git', 'status', '--porcelain')).ms,
-      cline: () => clineCheckpoint(box),
-    },
-    ROUNDS,
-  )
+  const ms = await bench.medians({
+    nothing: () => timed(() => checkpoints.changes(++turn)),
+    edit: () => call('edit'),
+    command: () => call('command'),
+    status: async () => (await run(box, 'git', 'status', '--porcelain')).ms,
+  })
 
-  const cline = { name: "Cline's CLI, each turn", value: ms.cline }
+  const cline = { name: "Cline's CLI, each turn", value: first.cline }
   bench.record({ name: `Checkpoints: a turn that changes nothing, ${size}`, value: ms.nothing, baseline: cline })
   bench.record({ name: `Checkpoints: an edit, ${size}`, value: ms.edit, baseline: cline, target: { atMost: 5 } })
   bench.record({
