@@ -5,7 +5,14 @@ import type { Session } from '../protocol/values.js'
 import { cancelled } from '../sessions/endings.js'
 import { requestClosed } from '../sessions/requests.js'
 import { changeOperations } from './changes.js'
-import { type Context, describeSession, requireOwnAuthority, resolveSession } from './context.js'
+import {
+  type Context,
+  checkedSetup,
+  checkModel,
+  describeSession,
+  requireOwnAuthority,
+  resolveSession,
+} from './context.js'
 import { jobOperations } from './jobs.js'
 import { readEvents } from './log-page.js'
 import { mcpOperations } from './mcp.js'
@@ -32,7 +39,7 @@ export function createHostApi(context: Context): HostApi {
     watchSessions: (_, signal) => watchSessions(context, signal),
     openSession: async (input) => describeSession(context, await openSession(context, input)),
     getSession: async (input) => describeSession(context, resolveSession(context, input)),
-    updateSession: async (input) => updateSession(context, input),
+    updateSession: (input) => updateSession(context, input),
     removeSession: (input) => done(removeSession(context, input)),
     stopSession: (input) => shutDown(context, input, 'stop'),
     killSession: (input) => shutDown(context, input, 'kill'),
@@ -82,9 +89,16 @@ function listSessions(context: Context, { cwd, running, scripted, limit }: Input
   return records.map((record) => describeSession(context, record))
 }
 
-function updateSession(context: Context, input: Input<'updateSession'>): Session {
-  const { id, name, options } = resolveSession(context, input)
+async function updateSession(context: Context, input: Input<'updateSession'>): Promise<Session> {
   const { model, permissionMode, effort } = input
+  const before = resolveSession(context, input)
+  if (model && model !== before.options.model) {
+    const options = { ...before.options, model }
+    // What is wrong with the config is for the next prompt to report.
+    const setup = await checkedSetup(context, { ...before, options }).catch(() => undefined)
+    if (setup) await checkModel(context, setup, options)
+  }
+  const { id, name, options } = context.store.sessions.get(before.id)
   if (permissionMode) requireOwnAuthority(context, id)
   const change = {
     ...(model && { model }),

@@ -1,9 +1,10 @@
+import { installedBinary, lookUpModel } from '../cline/index.js'
 import type { McpServer } from '../config/settings.js'
 import type { History } from '../history/history.js'
 import { repositoryRoot } from '../platform/project.js'
 import type { Env } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
-import type { Session } from '../protocol/values.js'
+import type { Session, SessionOptions } from '../protocol/values.js'
 import type { Services } from '../sessions/services.js'
 import type { Sessions } from '../sessions/sessions.js'
 import type { Setup, SetupInput } from '../sessions/setup.js'
@@ -34,6 +35,16 @@ export async function checkedSetup(context: Context, session: SetupInput): Promi
   context.closing.throwIfAborted()
   if (session.origin === 'demo') await context.demo.start()
   return context.setUp(session, context.env)
+}
+
+/** Comes before a change of model is stored: a session would keep a mistyped id, and fail every later turn. */
+export async function checkModel(
+  { layout, env }: Context,
+  { settings, process }: Pick<Setup, 'settings' | 'process'>,
+  { model, clineVersion }: SessionOptions,
+): Promise<void> {
+  const binary = installedBinary(settings.cli, { layout, env, version: clineVersion })
+  await lookUpModel(process.launch.route, model, env, { binary })
 }
 
 export function requireNoTurn({ sessions }: Context, sessionId: string): void {

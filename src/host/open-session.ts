@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path'
-import { checkFreshOnly, installedBinary, lookUpModel, notResumable } from '../cline/index.js'
+import { checkFreshOnly, installedBinary, notResumable } from '../cline/index.js'
 import { parseMcpServers } from '../config/load.js'
 import { checkRemembered } from '../permissions/index.js'
 import { isFolder } from '../platform/files.js'
@@ -9,7 +9,7 @@ import { OneworksError } from '../protocol/errors.js'
 import { approvesAll, type RuleLists } from '../protocol/modes.js'
 import { SessionOptions } from '../protocol/values.js'
 import type { SessionRecord } from '../store/session-index.js'
-import { type Context, checkedSetup, resolveSession } from './context.js'
+import { type Context, checkedSetup, checkModel, resolveSession } from './context.js'
 import { fork, relocate } from './continuation.js'
 import { inNewWorktree } from './worktrees.js'
 
@@ -50,8 +50,7 @@ export async function openSession(context: Context, input: Input<'openSession'>)
   options.permissionMode = input.modePerTurn && approvesAll(mode) ? ownMode : mode
   const binary = installedBinary(settings.cli, { layout, env, version: options.clineVersion })
   await checkFreshOnly({ nativeSessionId: earlier?.nativeSessionId ?? null, rules }, process, binary, mode, layout)
-  // A session would keep a mistyped id, and fail every later turn.
-  if (earlier && input.model) await lookUpModel(process.launch.route, input.model, env, { binary })
+  if (earlier && input.model) await checkModel(context, { settings, process }, options)
 
   const fields = { ...place, options, rules, ...(input.name ? { name: input.name } : {}) }
   const create = (own: Partial<SessionRecord> = {}): SessionRecord | Promise<SessionRecord> => {

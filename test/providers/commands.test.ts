@@ -19,6 +19,9 @@ test('models are listed, --effort lasts through a resume and a fork, and a misty
   const mistyped = await box.run(['-p', '--resume', 'a', '-m', 'gpt-5.4-mnii', 'Four.'])
   expect.soft(mistyped).toMatchObject({ code: 2, stderr: expect.stringContaining('Did you mean gpt-5.4-mini?') })
   expect(mock.requests.map(({ effort }) => effort?.effort)).toEqual([undefined, 'high', 'high'])
+  await expect(box.api.updateSession({ session: 'a', model: 'gpt-5.4-mnii' })).rejects.toMatchObject({
+    code: 'model_unknown',
+  })
   expect(await box.run(['-p', '--resume', 'a', 'Five.'])).toMatchObject({ code: 0 })
 })
 

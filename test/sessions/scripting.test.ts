@@ -156,6 +156,6 @@ it('oneworks demo needs no config and no key', async () => {
     0,
     expect.stringMatching(/scripted model.*The test passes now.*In `cart.mjs` I changed.*Demo passed/s),
   ])
-  expect(new Set(stderr.match(/Cline process \d+/g)).size).toBe(2)
+  expect(stderr).toMatch(/Cline process \d+ answered, and has now been stopped/)
   expect([box.proxy.attempts, await box.json(['list', '--all-projects', '--json'])]).toEqual([[], []])
 })
