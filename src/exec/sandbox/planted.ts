@@ -22,13 +22,17 @@ export type Census = Map<string, string>
 
 /** When this process last set out to write each path. */
 const ownWrites = new Map<string, number>()
-const MOST_OWN_WRITES = 1000
+/** Well over the time for which a command is answerable for new files. */
+const OWN_WRITE_KEPT_MS = 10 * 60_000
 
 /** Call before the host itself writes a file in a workspace, so that no running command is blamed for it. */
 export function noteOwnWrite(path: string): void {
   ownWrites.delete(path)
   ownWrites.set(path, Date.now())
-  if (ownWrites.size > MOST_OWN_WRITES) ownWrites.delete(ownWrites.keys().next().value ?? '')
+  for (const [oldest, time] of ownWrites) {
+    if (time > Date.now() - OWN_WRITE_KEPT_MS) break
+    ownWrites.delete(oldest)
+  }
 }
 
 /** A file that is only hidden for its name, such as a new `test.pem`, is the command's to make. */
@@ -57,11 +61,12 @@ export function setAside(
   shelf: string,
   cwd: string,
 ): Blocked | undefined {
-  const ours = [...ownWrites].flatMap(([path, time]) => (time >= since ? [path, ...ancestors(path)] : []))
+  const isOurs = (path: string): boolean =>
+    [...ownWrites].some(([written, time]) => time >= since && withinAny(written, [path]))
   const covered = [...before].flatMap(([path, target]) => (target ? [] : [path]))
   const planted = outermost(
     [...after].flatMap(([path, target]) => {
-      const known = before.get(path) === target || withinAny(dirname(path), covered) || ours.includes(path)
+      const known = before.get(path) === target || withinAny(dirname(path), covered) || isOurs(path)
       return known || (!target && path.includes('/.git/') && isInert(path)) ? [] : [path]
     }),
   )

@@ -274,7 +274,7 @@ export const en = {
   redo: 'Redo',
   redone: (count: number) => `Put back the changes to ${plural(count, 'file')}.`,
   overwrite: 'Overwrite my changes',
-  notCovered: 'Left as it is:',
+  notCovered: 'Please note:',
   apply: (project: string) => `Apply to ${project}`,
   applied: (count: number) => `Applied the changes to ${plural(count, 'file')}.`,
   rewind: 'Rewind to this prompt',

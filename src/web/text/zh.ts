@@ -274,7 +274,7 @@ export const zh: typeof en = {
   redo: '重做',
   redone: (count) => `已恢复 ${count} 个文件的更改。`,
   overwrite: '覆盖我的更改',
-  notCovered: '以下内容保持原样：',
+  notCovered: '请注意：',
   apply: (project) => `应用到 ${project}`,
   applied: (count) => `已应用 ${count} 个文件的更改。`,
   rewind: '回退到这条提示词',
