@@ -146,10 +146,11 @@ async function resume(bench: Bench, box: Box, acpx: Acpx): Promise<void> {
   bench.record({ name: 'Resume a closed session, nothing running', value: found.cold, baseline })
 }
 
+/** Every other command is one that the host cannot tell to be harmless, and so takes checkpoints around. */
 const TURNS = {
   'ten commands and ten edits': (box: Box, run: number) =>
     Array.from({ length: 10 }, (_, index) => [
-      { name: 'run_commands', input: { commands: [`cat ${fileName(index)}`] } },
+      { name: 'run_commands', input: { commands: [`${index % 2 ? 'sort' : 'cat'} ${fileName(index)}`] } },
       { name: 'editor', input: { path: join(box.project, fileName(index)), insert_line: 1, new_text: `// ${run}` } },
     ]).flat(),
   'a search': () => [{ name: 'search_codebase', input: { queries: ['value150 ='] } }],

@@ -1,7 +1,7 @@
 // What a tool call costs in the host, beside the same call in Cline itself, and what a flood of output costs the server.
 import { readFileSync } from 'node:fs'
 import type { ModelReply } from '../src/scripted-model/script.js'
-import { type Box, WITH_SPARE, withBox } from './box.js'
+import { type Box, spareReady, WITH_SPARE, withBox } from './box.js'
 import { fileName, makeClone } from './clone.js'
 import { type Bench, type Target, timed } from './harness.js'
 import { rawClient } from './raw-client.js'
@@ -24,7 +24,14 @@ async function calls(bench: Bench, box: Box): Promise<void> {
   const command = () => tool('run_commands', { commands: [`cat "${path()}"`] })
   const noMore: Target = { atMostTimes: 1 }
   const rows = [
-    ['A command, under --yolo', 'bypassPermissions', command, 'export', noMore],
+    ['A command that only looks, under --yolo', 'bypassPermissions', command, 'export', noMore],
+    [
+      'A command that may write, under --yolo',
+      'bypassPermissions',
+      () => tool('run_commands', { commands: [`sort "${path()}"`] }),
+      'export',
+      noMore,
+    ],
     [
       'An edit, under --yolo',
       'bypassPermissions',
@@ -42,6 +49,7 @@ async function calls(bench: Bench, box: Box): Promise<void> {
         const turn = await open()
         box.model.script = () => ({ text: 'Ready.' })
         await turn()
+        await spareReady(box)
         box.model.script = ({ step }) => (step < CALLS ? call() : { text: 'Done.' })
         const ms = await timed(turn)
         const ran = box.model.requests

@@ -1,5 +1,6 @@
 import { isCi } from '../platform/ci.js'
 import type { AcpAgent } from './acp/agent.js'
+import { warmUp } from './acp/warm-up.js'
 import { freshOnlyReason, gateProblem } from './binary/gate.js'
 import { type Binary, installedBinary } from './binary/locate.js'
 import { type Machine, startAgent } from './launcher.js'
@@ -125,7 +126,7 @@ export class Spares {
     const agent = await spare.agent
     void agent.process.exited.then(() => this.#drop(folder, spare))
     if (gateProblem(binary, await agent.handshake, this.machine.layout)) throw new Error('This binary fails the gate.')
-    if (spare.state === 'starting') await agent.warmUp()
+    await warmUp(agent, () => spare.state === 'starting')
     if (spare.state === 'starting') spare.state = 'ready'
   }
 

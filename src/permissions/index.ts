@@ -1,4 +1,5 @@
 export { type DecideOptions, decide, mayRead } from './decision.js'
+export { onlyLooks } from './looking.js'
 export { providerTools } from './provider-tools.js'
 export { checkRemembered } from './remembered.js'
 export type { Guard, Protection, Rights } from './rights.js'

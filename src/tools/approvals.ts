@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { type Decision, decide, mayRead, type PolicyContext } from '../permissions/index.js'
+import { type Decision, decide, mayRead, onlyLooks, type PolicyContext } from '../permissions/index.js'
 import type { Rights } from '../permissions/rights.js'
 import type { Answer, EventOf, Request, SessionEvent, ToolCall } from '../protocol/events.js'
 
@@ -44,6 +44,10 @@ export class Approvals {
   mayRead(paths: string[]): boolean {
     const policy = this.authority.policy()
     return paths.every((path) => mayRead(resolve(policy.cwd, path), policy))
+  }
+
+  onlyLooks(call: ToolCall): boolean {
+    return onlyLooks(call, this.authority.policy())
   }
 
   /** A call is allowed only once that is in the log. */

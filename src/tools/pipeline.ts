@@ -89,7 +89,7 @@ export class Pipeline {
         return outdated ? { ...action, approvedAlready: false } : action.perform(rights)
       }
       // What a person does themselves is not the agent's to undo.
-      const scope = granted ? undefined : action.writes(rights)
+      const scope = granted || approvals.onlyLooks(action.call) ? undefined : action.writes(rights)
       next = await (scope ? checkpoints.around(turnNumber, scope, perform) : perform())
     }
     return verdict?.words ? { ...next, reply: `${verdict.words}\n\n${next.reply ?? next.output}` } : next

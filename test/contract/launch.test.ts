@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, expect, test } from 'vitest'
+import { warmUp } from '../../src/cline/acp/warm-up.js'
 import { openSession, playTurn } from '../../src/cline/contract/conversation.js'
 import { RIG_MODEL, type Rig } from '../../src/cline/contract/rig.js'
 import { FreshConnection, NOT_FOR_PLANNING } from '../../src/cline/fresh/connection.js'
@@ -49,7 +50,7 @@ test('a model that no catalog lists silently becomes the default, until it is se
 
 test('rules, skills, MCP servers and disabled tools take effect when written after a throwaway turn', async () => {
   const agent = await rig.running()
-  await agent.warmUp()
+  await warmUp(agent)
   const { clineDir } = agent.launch
   writeIn(clineDir, 'rules/late.md', 'Always mention the curlew.')
   writeIn(clineDir, 'skills/late/SKILL.md', '---\nname: late\ndescription: A late skill\n---\nCount the avocets.')

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { warmUp } from '../../src/cline/acp/warm-up.js'
 import { openSession, playTurn } from '../../src/cline/contract/conversation.js'
 import { RIG_MODEL, type Rig } from '../../src/cline/contract/rig.js'
 import { NativeSessions } from '../../src/cline/native-sessions.js'
@@ -41,7 +42,7 @@ test('a cancelled turn keeps its prompt and loses its text; a load replays, and 
 test('a session that we write ourselves loads, also in a process that has had a throwaway turn', async () => {
   const agent = await rig.start()
   await agent.handshake
-  await agent.warmUp()
+  await warmUp(agent)
   const id = NativeSessions.newId()
   const said = (role, text) => ({ id: role, role, content: [{ type: 'text', text }], ts: 1 })
   rig.native.seed(id, rig.project, [said('user', 'Seeded question'), said('assistant', 'Seeded answer')])

@@ -77,6 +77,8 @@ describe('after a crash', () => {
       error: { code: 'server_lost' },
     })
 
+    // A killed server's socket can take one more request before the kernel has closed it.
+    await expect.poll(() => statusOf(box, session)).toBe('dormant')
     expect((await eventsOf(box, session)).slice(-4)).toMatchObject([
       { type: 'request.closed', answer: null },
       { type: 'tool.ended', status: 'interrupted' },

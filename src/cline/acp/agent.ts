@@ -1,14 +1,11 @@
-import { join } from 'node:path'
-import type { InitializeResponse, NewSessionResponse } from '@agentclientprotocol/sdk'
+import type { InitializeResponse } from '@agentclientprotocol/sdk'
 import { withDeadline } from '../../platform/abort.js'
-import { makePrivateFolder } from '../../platform/files.js'
 import { VERSION } from '../../platform/installation.js'
 import { OneworksError } from '../../protocol/errors.js'
 import { explainExit } from '../binary/launch-failure.js'
 import type { Launch } from '../launch/launch.js'
 import { ClineProcess, unexpectedExit } from '../launch/process.js'
 import { effortArguments } from '../launch/route.js'
-import { NativeSessions } from '../native-sessions.js'
 import { Rpc } from './rpc.js'
 
 const CONTROL_DEADLINE_MS = 20_000
@@ -42,18 +39,6 @@ export class AcpAgent {
       const message = `Cline did not answer ${method} within ${CONTROL_DEADLINE_MS / 1000} s.`
       return new OneworksError('cline_timeout', message, 'Try again; if it happens again, run `oneworks doctor`.')
     })
-  }
-
-  /**
-   * A first turn is several times faster in a process that has already had one. This one runs in an empty folder, before
-   * any hook or MCP server is configured, and the relay refuses its request.
-   */
-  async warmUp(): Promise<void> {
-    if (!this.launch.relay) return
-    const cwd = makePrivateFolder(join(this.launch.folder, 'warm-up'))
-    const { sessionId } = await this.control<NewSessionResponse>('session/new', { cwd, mcpServers: [] })
-    await this.control('session/prompt', { sessionId, prompt: [{ type: 'text', text: 'Warm up.' }] }).catch(() => {})
-    new NativeSessions(this.launch.spec.nativeFolder).remove(sessionId)
   }
 
   async close(force: boolean): Promise<void> {
