@@ -18,7 +18,7 @@ export default async function (bench: Bench): Promise<void> {
 }
 
 async function calls(bench: Bench, box: Box): Promise<void> {
-  const raw = await rawClient(box)
+  let raw: Awaited<ReturnType<typeof rawClient>> | undefined
   let unique = 0
   const path = () => `${box.project}/${fileName(unique++ % 200)}`
   const command = () => tool('run_commands', { commands: [`cat "${path()}"`] })
@@ -44,7 +44,7 @@ async function calls(bench: Bench, box: Box): Promise<void> {
   ] as const
   try {
     for (const [name, permissionMode, call, expected, target] of rows) {
-      // Each row has new sessions on both sides, since every call makes the next request longer.
+      // Each round has a new process and session on both sides: a call makes the next request longer, and Cline faster.
       const perCall = (open: () => Promise<() => Promise<unknown>>) => async () => {
         const turn = await open()
         box.model.script = () => ({ text: 'Ready.' })
@@ -66,15 +66,23 @@ async function calls(bench: Bench, box: Box): Promise<void> {
         }
       })
       const sample = perCall(async () => {
-        await raw.newSession()
-        return () => raw.prompt('Work')
+        await raw?.close()
+        const fresh = await rawClient(box)
+        raw = fresh
+        await fresh.newSession()
+        return () => fresh.prompt('Work')
       })
       await ours()
-      await sample()
-      await bench.compare({ name, ours, baseline: { name: "Cline's own, under a bare client", sample }, target })
+      await bench.compare({
+        name,
+        ours,
+        baseline: { name: "Cline's own, under a bare client", sample },
+        target,
+        rounds: 5,
+      })
     }
   } finally {
-    await raw.close()
+    await raw?.close()
   }
 }
 

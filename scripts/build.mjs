@@ -25,7 +25,16 @@ const parts = {
       const name = basename(entry, '.entry.ts')
       const names = { entryFileNames: `${name}.cjs`, chunkFileNames: `${name}/[name]-[hash].cjs` }
       const output = { dir: 'dist', format: 'cjs', dynamicImportInCjs: false, comments: { jsdoc: false }, ...names }
-      await build({ ...shared, input: join('src', entry), output })
+      // What `--print` needs is one file, since Node takes a while over each.
+      const groups = [
+        { name: 'version', test: /platform[\\/]installation\.ts$|rolldown[\\/]runtime/ },
+        { name: 'print', test: /cli[\\/](main|commands[\\/]run)\.ts$|eventsource-parser/ },
+      ]
+      await build({
+        ...shared,
+        input: join('src', entry),
+        output: name === 'oneworks' ? { ...output, codeSplitting: { groups } } : output,
+      })
     }
     chmodSync('dist/oneworks.cjs', 0o755)
   },

@@ -1,3 +1,4 @@
+import { isatty } from 'node:tty'
 import { styleText } from 'node:util'
 import { harmless } from '../platform/terminal-text.js'
 import type { Problem } from '../protocol/values.js'
@@ -28,7 +29,7 @@ export function printProblem({ message, hint }: Problem): void {
 }
 
 export function canAsk(): boolean {
-  return Boolean(process.stdin.isTTY && process.stderr.isTTY)
+  return isatty(0) && isatty(2)
 }
 
 /** Rows of one line each, with every column but the last padded to its widest cell. */

@@ -38,7 +38,9 @@ function send(
 ): Promise<HttpResponse | undefined> {
   return new Promise((resolve, reject) => {
     const headers = { [BUILD_HEADER]: BUILT_AT, 'content-type': 'application/json' }
-    const outgoing = request({ socketPath, method, path, headers, signal, agent: false }, (response) => {
+    // Without a `servername`, Node takes several milliseconds to work one out.
+    const options = { socketPath, method, path, headers, signal, agent: false, servername: '' }
+    const outgoing = request(options, (response) => {
       const status = response.statusCode ?? 500
       if (status === 503) resolve(void response.resume())
       else resolve({ status, text: response.setEncoding('utf8') })

@@ -17,7 +17,7 @@ export const ROUTES = {
   watchSessions: { method: 'GET', path: '/changes', stream: true },
   openSession: { method: 'POST', path: '/sessions', env: true },
   getSession: { method: 'GET', path: '/sessions/:session' },
-  updateSession: { method: 'PATCH', path: '/sessions/:session' },
+  updateSession: { method: 'PATCH', path: '/sessions/:session', env: true },
   removeSession: { method: 'DELETE', path: '/sessions/:session' },
   stopSession: { method: 'POST', path: '/sessions/:session/stop' },
   killSession: { method: 'POST', path: '/sessions/:session/kill' },
