@@ -27,6 +27,8 @@ export class Session {
   readonly #whenDormant: (() => void)[] = []
   #state: State
   #leaveIdle: (() => void) | undefined
+  /** Each withdraws an offer of the idle Cline, or of its slot. */
+  #offers: (() => void)[] = []
   #closeReason = 'idle'
 
   constructor(
@@ -110,6 +112,7 @@ export class Session {
 
   /** Never rejects. */
   async closeCline(force = false, cline = this.cline): Promise<void> {
+    if (cline === this.cline) this.#withdrawOffers()
     await cline?.close(force)
     if (this.cline === cline) this.cline = undefined
     this.onChange()
@@ -189,21 +192,18 @@ export class Session {
       else this.#dispatch({ type: 'idle-over' })
     }, this.idleSeconds * 1000)
     const { cline } = this
-    const giveUp = (): void => {
-      withdrawOffers()
-      void this.closeCline(false, cline)
-    }
+    const giveUp = (): void => void this.closeCline(false, cline)
     // A script's session is rarely taken up again, and another script's often follows at once.
     const scripted = this.services.store.sessions.find(this.id)?.facts.scripted
-    const offers = cline ? [this.services.slots.offer(giveUp), ...(scripted ? [cline.offer(giveUp)] : [])] : []
-    const withdrawOffers = (): void => {
-      for (const withdraw of offers) withdraw()
-    }
-    void cline?.connection?.closed.then(withdrawOffers)
+    this.#offers = cline ? [this.services.slots.offer(giveUp), ...(scripted ? [cline.offer(giveUp)] : [])] : []
     this.#leaveIdle = () => {
       clearInterval(timer)
-      withdrawOffers()
+      this.#withdrawOffers()
     }
+  }
+
+  #withdrawOffers(): void {
+    for (const withdraw of this.#offers.splice(0)) withdraw()
   }
 
   /** Work that cannot be recorded must not go on. Followers hear of it directly, since the log cannot tell them. */
