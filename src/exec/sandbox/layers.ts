@@ -10,6 +10,7 @@ export type Layer = { name: string; lower: string; upper: string; view: string }
 export class Layers {
   #count = 0
   readonly #refused = new Set<string>()
+  readonly #awaitingRefresh = new Set<string>()
   readonly #kept = new Map<string, Promise<Layer | undefined>>()
 
   constructor(private readonly namespaces: Namespaces) {}
@@ -35,7 +36,12 @@ export class Layers {
   /** An overlay remembers which files were missing below it. This makes the kept ones look again. */
   refresh(): void {
     for (const [folder, kept] of this.#kept) {
-      const refreshed = kept.then((layer) => layer && this.namespaces.ask('refresh', layer.name).then(() => layer))
+      // One that has not begun serves this request too, or a busy machine would fall ever further behind.
+      if (this.#awaitingRefresh.has(folder)) continue
+      this.#awaitingRefresh.add(folder)
+      const refreshed = kept
+        .finally(() => this.#awaitingRefresh.delete(folder))
+        .then((layer) => layer && this.namespaces.ask('refresh', layer.name).then(() => layer))
       this.#kept.set(folder, refreshed)
     }
   }
