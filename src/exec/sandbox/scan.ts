@@ -36,6 +36,7 @@ export class Scan {
   #watchable = false
   #sliceStart = 0
   #queue: Promise<unknown> = Promise.resolve()
+  #next: Promise<Finding[]> | undefined
   readonly #stale = new Set<Folder>()
   readonly #unwatched = new Set<Folder>()
   readonly #findings = new Map<Folder, Finding[]>()
@@ -65,9 +66,14 @@ export class Scan {
     void this.#queue.then(() => this.#forgetAll())
   }
 
-  /** Includes every change that was made before the call. */
+  /** Includes every change that was made before the call. Callers share a refresh that has not begun. */
   current(): Promise<Finding[]> {
-    const result = this.#queue.then(() => this.#refresh())
+    if (this.#next) return this.#next
+    const result = this.#queue.then(() => {
+      this.#next = undefined
+      return this.#refresh()
+    })
+    this.#next = result
     this.#queue = result.catch(() => this.#forgetAll())
     return result
   }
