@@ -3,16 +3,11 @@ import type * as acp from '@agentclientprotocol/sdk'
 import type { FileDiff, ToolCall } from '../protocol/events.js'
 import type { ToolItem } from '../protocol/transcript.js'
 import { withoutColours } from '../protocol/view/coloured-text.js'
+import { TOOL_VERBS } from '../protocol/wording.js'
 
 /** An update replaces a call's content, so a running command resends this much of its output each time. */
 const LIVE_OUTPUT = 8000
 const LONGEST_TITLE = 300
-const VERBS: Partial<Record<ToolCall['kind'], string>> = {
-  read: 'Read',
-  edit: 'Edit',
-  search: 'Search',
-  fetch: 'Fetch',
-}
 const STATUSES: Record<ToolItem['status'], acp.ToolCallStatus> = {
   pending: 'pending',
   running: 'in_progress',
@@ -32,7 +27,7 @@ export function describeCall(call: ToolCall, toolCallId: string, cwd: string): a
   const paths = kind === 'read' || kind === 'edit' ? subjects.map((path) => resolve(cwd, path)) : []
   const short = (path: string): string => (relative(cwd, path).startsWith('..') ? path : relative(cwd, path))
   const words = (paths.length ? paths.map(short) : subjects).join(kind === 'execute' ? '; ' : ', ')
-  const whole = (kind === 'execute' && words) || `${VERBS[kind] ?? name} ${words}`.trim()
+  const whole = (kind === 'execute' && words) || `${TOOL_VERBS[kind] ?? name} ${words}`.trim()
   const title = whole.length > LONGEST_TITLE ? `${whole.slice(0, LONGEST_TITLE).toWellFormed()}…` : whole
   // A person must see all that they approve, and an editor may show one line of a title.
   const hidden = title !== whole || whole.includes('\n') || subjects.length > 1

@@ -1,5 +1,13 @@
+import type { ToolCall } from './events.js'
 import type { PermissionMode } from './modes.js'
 import type { ContextUse, Job, Usage } from './values.js'
+
+export const TOOL_VERBS: Partial<Record<ToolCall['kind'], string>> = {
+  read: 'Read',
+  edit: 'Edit',
+  search: 'Search',
+  fetch: 'Fetch',
+}
 
 export const MODE_SUMMARIES: Record<PermissionMode, string> = {
   default: 'ask before changing anything',

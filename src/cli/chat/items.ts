@@ -1,7 +1,7 @@
 import { sep } from 'node:path'
 import { visibleWidth } from '@earendil-works/pi-tui'
 import type { Item, ToolItem } from '../../protocol/transcript.js'
-import { count } from '../../protocol/wording.js'
+import { count, TOOL_VERBS } from '../../protocol/wording.js'
 import { patchLines, renderChanges, renderDiffs } from './changes.js'
 import { EXPAND_HINT, outputIsCut, renderOutput, renderOutputEnd } from './command-output.js'
 import { accent, bad, block, bold, clip, dim, good, type Paint, warning } from './text.js'
@@ -14,13 +14,7 @@ const DIFF_LINES = 40
 const PROMPT_LINES = 40
 /** More than the lines that show of a running command can hold. */
 const LIVE_CHARACTERS = 8000
-const VERBS: Partial<Record<ToolItem['toolKind'], string>> = {
-  read: 'Read',
-  search: 'Search',
-  fetch: 'Fetch',
-  edit: 'Edit',
-  execute: 'Run',
-}
+const VERBS: typeof TOOL_VERBS = { ...TOOL_VERBS, execute: 'Run' }
 const NAMED_VERBS: Record<string, string> = { spawn_agent: 'Delegate', ask_question: 'Ask' }
 const MARKS: Record<ToolItem['status'], [Paint, string]> = {
   pending: [dim, '○'],
