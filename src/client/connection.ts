@@ -20,9 +20,10 @@ export function connectApi(env: Env, { start = true }: { start?: boolean } = {})
     if (Buffer.byteLength(message.body ?? '') > LIMITS.requestBytes) throw requestTooLarge()
     const path = await socketPath(home)
     const deadline = Date.now() + START_DEADLINE_MS
-    for (;;) {
+    for (let first = true; ; first = false) {
       requireOwnFolder(dirname(path))
-      const response = await send(path, message, signal)
+      // A killed server still accepts connections for a moment. A read changes nothing, so the next one can answer it.
+      const response = await send(path, message, { signal, repeatable: first && message.method === 'GET' })
       if (response) return response
       if (!start) throw new OneworksError('server_not_running', 'The server is not running.')
       await (await import('./start-server.js')).startServer(home, env, deadline)
@@ -30,11 +31,11 @@ export function connectApi(env: Env, { start = true }: { start?: boolean } = {})
   }, env)
 }
 
-/** Undefined when no server took the request, so that sending it again is safe. */
+/** Undefined when the request is to be sent again: no server took it, or a `repeatable` one got no answer. */
 function send(
   socketPath: string,
   { method, path, body }: HttpRequest,
-  signal?: AbortSignal,
+  { signal, repeatable }: { signal?: AbortSignal; repeatable: boolean },
 ): Promise<HttpResponse | undefined> {
   return new Promise((resolve, reject) => {
     const headers = { [BUILD_HEADER]: BUILT_AT, 'content-type': 'application/json' }
@@ -47,7 +48,8 @@ function send(
     })
     outgoing.on('error', (error) => {
       if (signal?.aborted) reject(signal.reason)
-      else if ((error as NodeJS.ErrnoException).syscall !== 'connect') reject(serverLost())
+      else if ((error as NodeJS.ErrnoException).syscall !== 'connect')
+        repeatable ? resolve(undefined) : reject(serverLost())
       else if (/^(ENOENT|ECONNREFUSED|ECONNRESET|EAGAIN|ENOTDIR)$/.test(systemCode(error) ?? '')) resolve(undefined)
       else reject(error)
     })

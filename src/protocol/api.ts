@@ -25,7 +25,9 @@ export function createApi(send: Send, env?: Env): Api {
   const entries = Object.entries<Route>(ROUTES).map(([name, route]) => {
     const run = (input: object, signal?: AbortSignal): unknown => {
       const request = toRequest(route, route.env ? { ...input, env } : input)
-      return route.stream ? readStream(send, request, signal) : send(request, signal).then(readJson)
+      return route.stream
+        ? readStream(send, request, signal)
+        : send(request, signal).then((response) => readJson(response, signal))
     }
     return [name, run]
   })
@@ -43,9 +45,13 @@ function toRequest({ method, path: pattern }: Route, input: object): HttpRequest
   return { method, path: fields.size ? `${path}?${new URLSearchParams([...fields])}` : path }
 }
 
-async function readJson({ status, text }: HttpResponse): Promise<unknown> {
+async function readJson({ status, text }: HttpResponse, signal?: AbortSignal): Promise<unknown> {
   let body = ''
-  for await (const piece of text) body += piece
+  try {
+    for await (const piece of text) body += piece
+  } catch {
+    throw signal?.aborted ? signal.reason : serverLost()
+  }
   const value: unknown = JSON.parse(body)
   if (status >= 400) throw OneworksError.from((value as { error: Problem }).error)
   return value

@@ -22,6 +22,15 @@ const ROUND = fc.record({
   delay: fc.integer({ min: 0, max: 1000 }),
 })
 
+/** False if the process has just ended by itself, as Cline does when its memory is replaced. */
+function kill(pid: number) {
+  try {
+    return process.kill(pid, 'SIGKILL')
+  } catch {
+    return false
+  }
+}
+
 /** One home, in which rounds run one after another. */
 export class Lane {
   kills: string[] = []
@@ -89,9 +98,10 @@ export class Lane {
       server: (await box.api.serverStatus({})).pid,
       client: client.child.exitCode === null && client.child.pid,
     }[victim]
-    if (pid) process.kill(pid, 'SIGKILL')
-    this.kills.push(pid ? `${victim} killed while ${compacting ? 'compacting' : status}` : 'nothing there to kill')
+    const killed = pid && kill(pid)
+    this.kills.push(killed ? `${victim} killed while ${compacting ? 'compacting' : status}` : 'nothing there to kill')
     const { stdout } = await client.done
+    while (killed && isAlive(pid)) await sleep(5)
 
     const shown = (compacting ? '' : stdout)
       .split('\n')

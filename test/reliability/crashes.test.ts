@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, it } from 'vitest'
 import { runCommands, sandbox, steps } from '../support/index.js'
 import { eventsOf, inBackground, isAlive, statusOf, turn } from '../support/inspect.js'
@@ -8,6 +9,17 @@ const count = (text: string, part: string) => text.split(part).length - 1
 const killServer = async (box) => process.kill((await box.api.serverStatus({})).pid, 'SIGKILL')
 
 describe('after a crash', () => {
+  it('a read that the dying server accepted is answered by the next, and a write is not sent twice', async () => {
+    const box = await sandbox()
+    const { id } = await box.api.openSession({ cwd: box.project })
+    const { pid } = await box.api.serverStatus({})
+    process.kill(pid, 'SIGSTOP')
+    const calls = Promise.allSettled([box.api.getSession({ session: id }), box.api.openSession({ cwd: box.project })])
+    await sleep(50)
+    process.kill(pid, 'SIGKILL')
+    expect(await calls).toMatchObject([{ value: { id } }, { reason: { code: 'server_lost' } }])
+  })
+
   it('the model is told what Cline lost in a first turn, in a later one, and at a cancel, each once', async () => {
     const box = await sandbox({ script: hanging('partial-one.') })
     const session = await inBackground(box, 'prompt-one')
