@@ -29,6 +29,8 @@ export type Opening = {
   nativeId: string | null
   /** A sub-agent takes no slot, since its parent holds one while it waits. */
   takesSlot: boolean
+  /** The process is starting, so other work no longer delays it. */
+  onSpawned(): void
   onStage(stage: 'queued' | 'authenticating' | undefined): void
   record(event: EventOf<'notice' | 'sign-in'>): void
   /** Undefined when there is nobody to ask. */
@@ -167,6 +169,7 @@ export class LiveCline {
   async #passGate(opening: Opening, starting: Promise<AcpAgent>): Promise<AcpAgent> {
     const agent = await this.#own(opening, starting, (started) => started === this.#passedOn || discardAgent(started))
     this.#agent = agent
+    opening.onSpawned()
     const reason = gateProblem(this.binary, await abortable(agent.handshake, opening.signal), this.pool.layout)
     if (reason) throw gateError(reason)
     return agent

@@ -110,5 +110,5 @@ function write({ layer, file, exists }: ConfigSource, text: string): void {
     throw invalidConfig(file, `is a link to ${target}, outside the project.`, 'Edit that file yourself.')
   }
   const newMode = layer === 'project' ? 0o644 : 0o600
-  writeAtomically(target, text, exists ? statSync(target).mode & 0o777 : newMode)
+  writeAtomically(target, text, { mode: exists ? statSync(target).mode & 0o777 : newMode })
 }

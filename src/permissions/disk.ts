@@ -1,5 +1,6 @@
 import { lstatSync, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs'
 import { dirname, isAbsolute, parse, sep } from 'node:path'
+import { attempt } from '../platform/attempt.js'
 
 const MAX_LINKS = 40
 /** Past this, macOS cannot say whether a path is a link. */
@@ -73,12 +74,4 @@ export function within(roots: string[], path: string): boolean {
 
 export function inFolder(folder: string, names: string[]): string[] {
   return names.map((name) => `${folder === sep ? '' : folder}${sep}${name}`)
-}
-
-export function attempt<T>(operation: () => T): T | undefined {
-  try {
-    return operation()
-  } catch {
-    return undefined
-  }
 }

@@ -1,6 +1,7 @@
 import { dirname } from 'node:path'
 import { shellLine } from '../config/shell-words.js'
-import { attempt, within } from './disk.js'
+import { attempt } from '../platform/attempt.js'
+import { within } from './disk.js'
 import { listed, meansMoreThanItsWords } from './matching.js'
 import { isFilter, purposeOf } from './programs.js'
 import { type Case, type Objection, ruling } from './verdicts.js'

@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process'
 import { readdirSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
+import { attempt } from '../platform/attempt.js'
 import { nearestFolderWith, repositoryRoot } from '../platform/project.js'
-import { attempt, below, inFolder, smallText, stampOf, statOf } from './disk.js'
+import { below, inFolder, smallText, stampOf, statOf } from './disk.js'
 import { memo } from './memo.js'
 import type { Places } from './places.js'
 

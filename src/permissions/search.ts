@@ -3,8 +3,8 @@ import { readdir, readFile, stat } from 'node:fs/promises'
 import { sep } from 'node:path'
 import { setImmediate as breathe } from 'node:timers/promises'
 import { createContext, Script } from 'node:vm'
+import { attempt } from '../platform/attempt.js'
 import type { Env } from '../protocol/api.js'
-import { attempt } from './disk.js'
 
 const MAX_FILES = 500_000
 const MAX_FILE_BYTES = 8 * 1024 * 1024

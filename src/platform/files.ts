@@ -8,11 +8,15 @@ export function makePrivateFolder(path: string): string {
 }
 
 /** Readers see the old contents or the new, never a part, and a full disk leaves the old. */
-export function writeAtomically(path: string, contents: string | Uint8Array, mode = 0o600): void {
+export function writeAtomically(
+  path: string,
+  contents: string | Uint8Array,
+  { mode = 0o600, flush = false } = {},
+): void {
   makePrivateFolder(dirname(path))
   const draft = `${path}.${process.pid}.tmp`
   try {
-    writeFileSync(draft, contents, { mode })
+    writeFileSync(draft, contents, { mode, flush })
     renameSync(draft, path)
   } catch (error) {
     rmSync(draft, { force: true })

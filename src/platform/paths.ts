@@ -26,6 +26,8 @@ export function layoutOf(home: string) {
     binaries: join(root, 'cli'),
     /** What the gate and `adapter verify` found, by binary. */
     verdicts: join(root, 'verdicts'),
+    /** V8's bytecode of our own programs. */
+    compiled: join(root, 'compiled'),
     trust: join(root, 'trust'),
     /** Cline's stored login, and the id of the chosen method. */
     login: join(root, 'login'),

@@ -1,30 +1,6 @@
-import { writeSync } from 'node:fs'
-import { openHost } from '../host/host.js'
-import { toProblem } from '../protocol/errors.js'
-import { Server } from './server.js'
+import { join } from 'node:path'
+import { runCompiled } from '../platform/compiled.js'
+import { layoutOf } from '../platform/paths.js'
 
-/** Usage: server.cjs HOME [--ephemeral]. It writes one line to stdout: `null` once it listens, or the problem. */
-async function main(home: string, ephemeral: boolean): Promise<void> {
-  const host = await openHost({ home })
-  const server = new Server(host, home, ephemeral)
-  await server.listen()
-  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void server.stop())
-  // One session's fault must not take the others with it.
-  process.on('uncaughtException', host.report).on('unhandledRejection', host.report)
-}
-
-function tellStarter(outcome: unknown): void {
-  try {
-    writeSync(1, `${JSON.stringify(outcome)}\n`)
-  } catch {
-    // The command that started us has gone.
-  }
-}
-
-main(process.argv[2] ?? '', process.argv[3] === '--ephemeral').then(
-  () => tellStarter(null),
-  (error) => {
-    tellStarter(toProblem(error))
-    process.exit(1)
-  },
-)
+// Usage: server.cjs HOME [--ephemeral]. It writes one line to stdout: `null` once it listens, or the problem.
+runCompiled(join(__dirname, 'server-main.cjs'), join(layoutOf(process.argv[2] ?? '').compiled, 'server'))

@@ -32,6 +32,7 @@ export class Connector {
   /** Known once there has been a connection. */
   model: (ModelFacts & { id: string | undefined }) | undefined
   #prompts = 0
+  #findingOut: Promise<ModelFacts> | undefined
 
   private constructor(
     private readonly services: Services,
@@ -64,18 +65,13 @@ export class Connector {
   async connect(images?: { turnId: string; files: Attachment[] }): Promise<Connection> {
     const { session, signal } = this.turn
     const { process: spec } = this.setup
-    const signIn = (): string | undefined => knownMethod(this.services.layout, 'login', spec.settings)
-    const lookUp = (id: string | undefined): Promise<ModelFacts> =>
-      abortable(lookUpModel(spec.launch.route, id, spec.callerEnv, { binary: this.binary, signIn: signIn() }), signal)
-    const lookingUp = this.model ?? lookUp(spec.launch.model)
-    Promise.resolve(lookingUp).catch(() => {})
     const equipment = this.#equipment()
     const live = session.cline
     const suits = live?.suits(spec, this.binary, equipment) && !images?.files.length
     const connection = suits ? (live?.connection as Connection) : await this.#open(equipment, images)
-    const facts = await lookingUp
+    const facts = await abortable(this.#findOut(), signal)
     const sure = spec.launch.model && spec.launch.route.via !== 'login'
-    this.model ??= { ...(sure ? facts : await lookUp(connection.model)), id: connection.model }
+    this.model ??= { ...(sure ? facts : await abortable(this.#lookUp(connection.model), signal)), id: connection.model }
     this.turn.setStage('running')
     return connection
   }
@@ -95,6 +91,22 @@ export class Connector {
     const wish = (): ProcessSpec =>
       services.setUp({ cwd, project, origin, options: { model, effort, clineVersion } }, callerEnv).process
     return setTimeout(() => services.spares.keep(wish).catch(services.logFault), afterMs).unref()
+  }
+
+  /** What the first prompt needs to know, beside Cline: the model's facts, and whether the sandbox works. */
+  #findOut(): Promise<ModelFacts> {
+    const { turn, setup, resources } = this
+    this.#findingOut ??= Promise.all([
+      this.#lookUp(setup.process.launch.model),
+      turn.parent ? undefined : resources.checkSandbox(setup),
+    ]).then(([facts]) => facts)
+    return this.#findingOut
+  }
+
+  #lookUp(model: string | undefined): Promise<ModelFacts> {
+    const { launch, settings, callerEnv } = this.setup.process
+    const signIn = knownMethod(this.services.layout, 'login', settings)
+    return lookUpModel(launch.route, model, callerEnv, { binary: this.binary, signIn })
   }
 
   #equipment(): Equipment {
@@ -172,6 +184,7 @@ export class Connector {
       signal,
       nativeId: this.services.store.sessions.get(turn.session.id).nativeSessionId,
       takesSlot: !turn.parent,
+      onSpawned: () => void this.#findOut().catch(() => {}),
       onStage: (stage) => turn.setStage(stage ?? 'starting'),
       record: (event) => turn.record(event),
       chooseSignIn: authority.attended ? chooseSignIn : undefined,

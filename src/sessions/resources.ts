@@ -98,7 +98,11 @@ export class Resources {
       onSecrets: (values) => secrets.add(values),
     })
     await abortable(connecting, signal)
-    this.sandboxState = settings.sandbox.enabled ? await abortable(checkSandbox(layout, callerEnv), signal) : undefined
+  }
+
+  /** A machine's first proof takes a while, so it is apart from `update`, and goes on while Cline starts. */
+  async checkSandbox({ settings, callerEnv }: Setup): Promise<void> {
+    this.sandboxState = settings.sandbox.enabled ? await checkSandbox(this.services.layout, callerEnv) : undefined
   }
 
   handles(event: HookEventName): boolean {

@@ -15,7 +15,7 @@ import { connectApi } from '../../src/client/connection.js'
 import { startScriptedModel } from '../../src/scripted-model/model.js'
 import { startRefusingProxy } from '../../src/scripted-model/refusing-proxy.js'
 import type { Script } from '../../src/scripted-model/script.js'
-import { BIN, CACHED_BINARIES, CLINE_VERSION } from './cline-cache.js'
+import { BIN, CACHED_BINARIES, CACHED_BYTECODE, CLINE_VERSION } from './cline-cache.js'
 
 export const KEY = 'sk-made-up-0123456789abcdef'
 
@@ -41,6 +41,8 @@ export async function createSandbox(options: Options = {}) {
   for (const folder of [userHome, join(project, '.oo')]) mkdirSync(folder, { recursive: true })
   mkdirSync(join(home, 'oneworks-cline'), { recursive: true, mode: 0o700 })
   symlinkSync(CACHED_BINARIES, join(home, 'oneworks-cline', 'cli'))
+  mkdirSync(CACHED_BYTECODE, { recursive: true })
+  symlinkSync(CACHED_BYTECODE, join(home, 'oneworks-cline', 'compiled'))
   const model = await startScriptedModel(options.script ?? (() => ({ text: 'Hello from the model.' })))
   const proxy = await startRefusingProxy()
   const env = {

@@ -1,6 +1,7 @@
 import { lstatSync } from 'node:fs'
 import { relative } from 'node:path'
-import { attempt, within } from './disk.js'
+import { attempt } from '../../platform/attempt.js'
+import { within } from './disk.js'
 import type { Blocked } from './program.js'
 
 const NETWORK_FAILED =

@@ -1,6 +1,7 @@
 import { lstatSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { ancestors, attempt } from './disk.js'
+import { attempt } from '../../platform/attempt.js'
+import { ancestors } from './disk.js'
 import type { Layer } from './layers.js'
 import { listIndex, type Repository } from './repository.js'
 

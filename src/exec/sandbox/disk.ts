@@ -1,5 +1,6 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { attempt } from '../../platform/attempt.js'
 
 const LONGEST_TEXT = 4 << 20
 
@@ -38,13 +39,4 @@ export function readText(path: string): string {
   const stats = attempt(() => statSync(path, { throwIfNoEntry: false }))
   if (!stats?.isFile() || stats.size > LONGEST_TEXT) return ''
   return attempt(() => readFileSync(path, 'utf8')) ?? ''
-}
-
-/** For looking at files and processes that others may remove, replace or close to us at any moment. */
-export function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action()
-  } catch {
-    return undefined
-  }
 }

@@ -1,6 +1,7 @@
 import { chmodSync, mkdirSync, statSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { attempt, readText, within } from './disk.js'
+import { attempt } from '../../platform/attempt.js'
+import { readText, within } from './disk.js'
 import type { Namespaces } from './namespaces.js'
 
 /** `view` shows the folder `lower`, and what is written there lands in `upper` alone. */

@@ -3,10 +3,11 @@ import { once } from 'node:events'
 import { readdirSync, readlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Duplex, Readable } from 'node:stream'
+import { attempt } from '../../platform/attempt.js'
 import { makePrivateFolder } from '../../platform/files.js'
 import { readLines } from '../../platform/lines.js'
 import { OneworksError } from '../../protocol/errors.js'
-import { attempt, readText } from './disk.js'
+import { readText } from './disk.js'
 import { WAITING } from './waiting-shell.js'
 
 export type Tools = { bwrap: string; nsenter: string }

@@ -5,7 +5,7 @@ import { createServer, type IncomingMessage, request, type ServerResponse } from
 import { request as requestOverTls } from 'node:https'
 import { type AddressInfo, BlockList, connect, type Server, type Socket } from 'node:net'
 import { networkInterfaces } from 'node:os'
-import { attempt } from './disk.js'
+import { attempt } from '../../platform/attempt.js'
 import { splice } from './loopback.js'
 import type { Confined } from './program.js'
 

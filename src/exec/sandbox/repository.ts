@@ -2,8 +2,9 @@ import { execFile } from 'node:child_process'
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { promisify } from 'node:util'
+import { attempt } from '../../platform/attempt.js'
 import { holdsCredential } from '../../platform/secrets.js'
-import { ancestors, attempt, readText, realPath, within } from './disk.js'
+import { ancestors, readText, realPath, within } from './disk.js'
 
 /** `common` holds the config, the hooks and the objects. It differs from `gitDir` in a linked worktree. */
 export type Repository = { checkout: string; gitDir: string; common: string }

@@ -2,7 +2,8 @@ import { type Dirent, type FSWatcher, readdirSync, statfsSync, statSync, watch }
 import { basename } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Guard, Protection } from '../../permissions/rights.js'
-import { attempt, within } from './disk.js'
+import { attempt } from '../../platform/attempt.js'
+import { within } from './disk.js'
 
 /** `git` is an entry named `.git`, and `endpoint` a socket or a named pipe. */
 export type Finding = { path: string; kind: Protection | 'git' | 'endpoint' }

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
-import { ancestors, attempt, within } from './disk.js'
+import { attempt } from '../../platform/attempt.js'
+import { ancestors, within } from './disk.js'
 
 /** Finds a program that runs outside the sandbox. A folder in a project is passed over: a command may write there. */
 export function findProgram(name: string, path: string | undefined, userHome: string): string | undefined {

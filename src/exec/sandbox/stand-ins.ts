@@ -1,8 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
+import { attempt } from '../../platform/attempt.js'
 import { digest } from '../../platform/digest.js'
 import { OneworksError } from '../../protocol/errors.js'
-import { attempt, isFolder, readText, within } from './disk.js'
+import { isFolder, readText, within } from './disk.js'
 import { listIndex, type Repository, withoutCredentials } from './repository.js'
 import type { View } from './view.js'
 
