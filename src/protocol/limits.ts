@@ -13,6 +13,9 @@ export const LIMITS = {
   agentLineBytes: 64 * MiB,
   queuedPrompts: 100,
   commandsInACall: 64,
+  pagesInACall: 20,
+  /** How far into a page its text is looked for. */
+  fetchedPageBytes: 20 * MiB,
   /** Of one command's output, on disk. */
   keptOutputBytes: 96 * MiB,
   /** The rest are only counted. */

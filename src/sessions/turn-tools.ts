@@ -71,6 +71,7 @@ export class TurnTools implements Pick<PromptListener, 'announce' | 'approve' | 
       record,
       agents: new Map(setup.assets.agents.map((definition) => [agentTool(definition.name), definition])),
       cwd,
+      callerEnv: setup.callerEnv,
       shell: resources.shell,
       commandWaitSeconds: setup.settings.sessions.commandWaitSeconds,
       scrubbed: setup.scrubbed.removed,

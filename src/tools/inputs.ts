@@ -21,9 +21,9 @@ const Queries = z.union([
 ])
 export const searchQueries = (input: unknown): string[] => Queries.safeParse(input).data ?? []
 
-const Fetches = z.object({ requests: z.array(z.object({ url: z.string() })) })
-export const fetchedUrls = (input: unknown): string[] =>
-  Fetches.safeParse(input).data?.requests.map(({ url }) => url) ?? []
+const Fetch = z.object({ url: z.string(), from: z.coerce.number().int().min(0).nullish().catch(null) })
+const Fetches = z.object({ requests: z.array(Fetch) })
+export const fetchRequests = (input: unknown): z.infer<typeof Fetch>[] => Fetches.safeParse(input).data?.requests ?? []
 
 const Skill = z.object({ skill: z.string() }).transform(({ skill }) => [skill])
 export const skillNames = (input: unknown): string[] => Skill.safeParse(input).data ?? []

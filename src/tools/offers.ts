@@ -1,5 +1,6 @@
 import { ASK_QUESTION } from './ask-question.js'
 import { EDIT_TOOLS, editToolFor } from './edits/index.js'
+import { FETCH_WEB } from './fetch-web.js'
 import { JOBS } from './jobs.js'
 import { RUN_COMMANDS } from './run-commands.js'
 import { definedAgentOffer, SPAWN_AGENT } from './spawn-agent.js'
@@ -21,6 +22,7 @@ export function hostTools({ provider, model, questions, agents }: OfferOptions):
     RUN_COMMANDS,
     JOBS,
     { name: editTool, ...EDIT_TOOLS[editTool] },
+    FETCH_WEB,
     ...(agents ? [SPAWN_AGENT, ...agents.map(({ name, description }) => definedAgentOffer(name, description))] : []),
     ...(questions ? [ASK_QUESTION] : []),
   ]

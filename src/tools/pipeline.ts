@@ -4,6 +4,7 @@ import type { Checkpoints } from '../workspace/index.js'
 import type { Approvals, Verdict } from './approvals.js'
 import { askQuestion } from './ask-question.js'
 import { edit } from './edit.js'
+import { fetchWeb } from './fetch-web.js'
 import { jobs } from './jobs.js'
 import { runCommands } from './run-commands.js'
 import { spawnAgent } from './spawn-agent.js'
@@ -13,7 +14,12 @@ const BY_NAME = new Map([
   ['jobs', jobs],
   ['ask_question', askQuestion],
 ])
-const BY_KIND: Partial<Record<ToolCall['kind'], HostTool>> = { execute: runCommands, edit, think: spawnAgent }
+const BY_KIND: Partial<Record<ToolCall['kind'], HostTool>> = {
+  execute: runCommands,
+  edit,
+  fetch: fetchWeb,
+  think: spawnAgent,
+}
 /** A file that changes again each time that an edit of it is worked out. */
 const MOST_ATTEMPTS = 200
 
@@ -106,7 +112,11 @@ async function attempt(tool: HostTool, call: ToolCall, context: ToolContext): Pr
 
 function rejection({ words }: Verdict, soFar?: ToolResult): ToolResult {
   if (!soFar) return { status: 'rejected', output: '', reply: words }
-  return { status: 'failed', output: soFar.output, reply: `${words}\n\nOnly this much of it ran:\n${soFar.reply}` }
+  return {
+    status: 'failed',
+    output: soFar.output,
+    reply: `${words}\n\nOnly this much of it ran:\n${soFar.reply ?? soFar.output}`,
+  }
 }
 
 function failure(error: unknown, signal: AbortSignal): ToolResult {

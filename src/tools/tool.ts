@@ -1,5 +1,6 @@
 import type { Shell } from '../exec/shell.js'
 import type { Rights } from '../permissions/rights.js'
+import type { Env } from '../protocol/api.js'
 import type { Answer, EventOf, Request, SessionEvent, ToolCall } from '../protocol/events.js'
 
 /** A tool as the model is offered it. */
@@ -38,6 +39,8 @@ export type ToolContext = {
   signal: AbortSignal
   /** Aborts when a person has something to say, so that nothing is waited for any longer. */
   impatient(): AbortSignal
+  /** Unscrubbed, for the user's proxy and certificates. */
+  callerEnv: Env
   shell: Shell
   commandWaitSeconds: number
   commandEnvironment(reach: Rights['reach']): Promise<Record<string, string>>

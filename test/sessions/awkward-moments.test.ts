@@ -57,7 +57,7 @@ test('a STOP keeps a waiting fetch from being made, and a steering prompt brings
   await expect.poll(() => box.model.requests.at(-1).step && box.model.requests.at(-1).prompt).toMatch(/STOP/)
   await rested(box, session)
   await box.api.sendPrompt({ session, text: 'Wait.' })
-  await expect.poll(() => eventsOf(box, session, 'turn.started')).toHaveLength(3)
+  await expect.poll(() => eventsOf(box, session, 'turn.started')).toHaveLength(2)
   await box.api.sendPrompt({ session, text: 'Plan.', steer: true, permissionMode: 'plan' })
   await rested(box, session)
   expect([fetched, box.exists('made')]).toEqual([0, false])

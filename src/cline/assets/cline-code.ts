@@ -16,7 +16,7 @@ const EVENTS = /^(Task(Start|Complete|Error)|(Pre|Post)ToolUse|SessionShutdown)$
 export const SILENT_EVENTS = /^(Task(Resume|Cancel)|UserPromptSubmit|PreCompact)(\.\w+)?$/i
 /** The name of one of the host's tools, in the JSON that a hook reads. */
 const HOST_TOOL =
-  '"(name|toolName)":"oneworks1*__(run_commands|editor|apply_patch|spawn_agent|ask_question|subagent_[A-Za-z0-9_-]+)"'
+  '"(name|toolName)":"oneworks1*__(run_commands|editor|apply_patch|fetch_web_content|spawn_agent|ask_question|subagent_[A-Za-z0-9_-]+)"'
 /** For a hook with no `#!` line, as Cline chooses them. */
 const INTERPRETERS: [RegExp, string[]][] = [
   [/^(\.(ba|z)?sh)?$/i, ['bash']],

@@ -3,7 +3,7 @@ import { previewEdit } from '../../tools/edits/index.js'
 import {
   commandLines,
   delegations,
-  fetchedUrls,
+  fetchRequests,
   questions,
   readPaths,
   searchQueries,
@@ -37,7 +37,10 @@ export function describeCall(callId: string, name: string, input: unknown, cwd?:
     case 'search_codebase':
       return call('search', searchQueries(input))
     case 'fetch_web_content':
-      return call('fetch', fetchedUrls(input))
+      return call(
+        'fetch',
+        fetchRequests(input).map(({ url }) => url),
+      )
     case 'run_commands':
       return call('execute', commandLines(input))
     case 'editor':

@@ -46,7 +46,14 @@ export type Tools = {
 /** Fewer garbage collections while Cline loads. Its runtime exits on an option that it does not know. */
 export const HEAP_OPTION = { BUN_JSC_largeHeapSize: String(64 << 20) }
 const HOST_SERVER = 'oneworks'
-export const REPLACED_TOOLS = ['run_commands', 'editor', 'apply_patch', 'ask_question', ...SUBAGENT_TOOLS]
+export const REPLACED_TOOLS = [
+  'run_commands',
+  'editor',
+  'apply_patch',
+  'fetch_web_content',
+  'ask_question',
+  ...SUBAGENT_TOOLS,
+]
 /** Cline loads rules from below these. */
 const OTHER_HOME = /^OneDrive/i
 
