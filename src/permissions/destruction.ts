@@ -8,14 +8,15 @@ import { gitCommand, lossBy } from './git-commands.js'
 import { escaped } from './globs.js'
 import { writableFolders } from './guards.js'
 import { placeOf } from './places.js'
-import { destinationOf, removedBy } from './programs.js'
+import { destinationOf, removedBy, rewrittenBy } from './programs.js'
 import { git } from './repository.js'
 import { pathOf } from './shell.js'
-import type { Case, Objection } from './verdicts.js'
+import { type Case, isNamed, type Objection } from './verdicts.js'
 import { type Act, type Command, quoted, type Word } from './vocabulary.js'
 import { isOption, programOf, wrappedBy } from './wrappers.js'
 
 const MAX_TARGETS = 2000
+const LOG = /\.(log|out|tmp)$/
 const TEMP_FOLDER = /\bmktemp\b|\$\{?TMPDIR\b/
 
 /** `names`: of what is in the targets, only entries whose name fits one of these patterns go. */
@@ -24,14 +25,34 @@ type Removal = { targets: Word[]; recursive: boolean; names?: string[] }
 /** What a call plainly destroys that undo cannot bring back: a checkpoint holds neither git's data nor ignored files. */
 export async function lossIn(it: Case, open: Objection[]): Promise<string | undefined> {
   for (const act of it.acts) {
-    if (act.on !== 'execute' || !(act.implied || open.some((objection) => objection.act === act))) continue
+    if (act.on !== 'execute' || !needsJudging(act, open)) continue
     if (movesToTemp(act, it)) return `${quoted(act)} would move files to a temp folder that ends with the session.`
     const gitWords = gitCommand(act.words)
     const removal = removalBy(act, it)
     const loss = gitWords ? lossBy(gitWords) : removal && (await lostFiles(act, removal, it))
     if (loss) return `${quoted(act)} can destroy ${loss}, which undo cannot bring back.`
   }
-  return undefined
+  const overwritten = await firstUnsaved(overwrittenIn(it, open), undefined, it)
+  if (!overwritten) return undefined
+  return `It would overwrite ${quoted({ label: relative(it.places.cwd, overwritten) })}, which undo cannot bring back.`
+}
+
+/** The project's older files that the line writes over. A log is there to be written anew. */
+function overwrittenIn(it: Case, open: Objection[]): string[] {
+  const paths = it.acts.flatMap((act) => {
+    if (act.on === 'edit') return act.truncates && act.place ? [act.place.real] : []
+    if (act.on !== 'execute' || !needsJudging(act, open)) return []
+    return rewrittenBy(act.words).flatMap((word) => act.folders.flatMap((folder) => expand(word, folder, it) ?? []))
+  })
+  return paths.slice(0, MAX_TARGETS).filter((path) => {
+    const stats = statOf(path)
+    if (!stats?.isFile() || !stats.size || LOG.test(path) || !within([it.places.project], path)) return false
+    return !it.madeBySession(path) && !isNamed('edit', placeOf(path), it)
+  })
+}
+
+function needsJudging(act: Act, open: Objection[]): boolean {
+  return act.implied || open.some((objection) => objection.act === act)
 }
 
 /** Whoever moves a file means to keep it, so this counts even where a checkpoint holds it. */

@@ -1,3 +1,4 @@
+import { basename } from 'node:path'
 import { hostOf } from '../config/rules.js'
 import { gitCommand, gitWrites, lossBy } from './git-commands.js'
 import { type FileUse, UNKNOWN_WORD, type Word } from './vocabulary.js'
@@ -80,7 +81,25 @@ export function removedBy(words: Word[]): Word[] {
   return operands.filter((word) => word !== destination)
 }
 
-/** Where `mv` puts its files. */
+/** The arguments whose contents it replaces, if they are files. Some may be no paths at all. */
+export function rewrittenBy(words: Word[]): Word[] {
+  const [program, args] = [programOf(words), words.slice(1)]
+  const operands = args.filter((word) => !isOption(word))
+  if (program === 'sed' || program === 'perl') return plainlyWrites(words) ? operands : []
+  if (program === 'tee') return args.some(({ text }) => /^(-[a-z]*a|--append)/.test(text)) ? [] : operands
+  if (program === 'dd')
+    return args.flatMap(({ text, value }) =>
+      text.startsWith('of=') ? { text: text.slice(3), value: value?.slice(3) } : [],
+    )
+  if (!/^(cp|mv|install|ln)$/.test(program ?? '') || args.some(({ text }) => /^(-[a-z]*n|--no-clobber)/.test(text)))
+    return []
+  const destination = destinationOf(words)
+  const within = ({ value }: Word): Word[] =>
+    value && destination.value ? [{ text: destination.text, value: `${destination.value}/${basename(value)}` }] : []
+  return [destination, ...operands.filter((word) => word !== destination).flatMap(within)]
+}
+
+/** Where `mv` or `cp` puts its files. */
 export function destinationOf(words: Word[]): Word {
   const joined = words.find(({ text }) => TARGET_FOLDER.test(text))
   if (joined) return { text: joined.text.replace(TARGET_FOLDER, ''), value: joined.value?.replace(TARGET_FOLDER, '') }

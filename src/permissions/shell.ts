@@ -85,7 +85,8 @@ export function shellActs(text: string, places: Places): Act[] {
     const pipes = target?.parts?.length === 1 && target.parts[0]?.type === 'ProcessSubstitution'
     if (duplicates || pipes || NOT_FILES.has(word.value ?? '')) return
     if (operator.includes('<')) files.push({ on: 'read', word, implied, folders: from })
-    if (operator.includes('>')) files.push({ on: 'edit', word, implied, folders: from })
+    if (operator.includes('>'))
+      files.push({ on: 'edit', word, implied, folders: from, truncates: !/>>|</.test(operator) })
   }
 
   /** After `cd x &&`, the shell is in `x` and nowhere else, until the chain ends. */

@@ -64,6 +64,8 @@ export type FileUse = {
   guessed?: boolean
   /** The command does not open it: it looks at its name, size or dates, or takes it for a pattern. */
   glance?: boolean
+  /** A redirection that empties it first. */
+  truncates?: boolean
   /** It lies in `$TMPDIR`. */
   temporary?: boolean
 }
