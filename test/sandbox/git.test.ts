@@ -21,6 +21,8 @@ forEachUser((open) => {
       expect({ code, output, blocked }).toEqual({ code: 0, output: '', blocked: undefined })
       expect(rig.outside('git diff --name-status main HEAD')).toBe('M\ta.txt\n')
       expect((await run('grep -r made-up --exclude-dir .git .')).output).not.toContain(SECRET)
+      const history = (await run('git log -p; git grep made-up main')).output
+      expect([history.includes(SECRET), history.includes('+++ b/a.txt')]).toEqual([false, true])
     }
     await rig.write('env -i git -c user.name=a -c user.email=a@example.com commit -am bare')
     expect(rig.outside('git diff --name-status main HEAD; git status --short')).toBe(

@@ -61,9 +61,11 @@ export class StandIns {
         `/${relative(checkout, path)
           .replace(/[\\*?[]/g, '\\$&')
           .replace(/[\s"]/g, '?')}`
-      const attributes = tracked.map(
-        (path) => `${pattern(path)} filter=oneworks-hidden -text -ident !working-tree-encoding`,
-      )
+      const attributes = [
+        // `git log -p` and `git grep` would print what was ever committed of it.
+        ...hidden.map((path) => `${pattern(path)}${isFolder(path) ? '/**' : ''} -diff`),
+        ...tracked.map((path) => `${pattern(path)} filter=oneworks-hidden -text -ident !working-tree-encoding`),
+      ]
       files.set(info, this.#extended(files.get(info) ?? info, { exclude: hidden.map(pattern), attributes }))
     }
     for (const path of view.gitConfigs) {
