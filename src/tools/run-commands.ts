@@ -34,6 +34,7 @@ const REPLY_CHARACTERS = { each: 7000, all: 18_000 }
 const BACKGROUND_WAIT_SECONDS = 0.5
 const WANTS_A_PERSON =
   /not a (tty|terminal)|no tty|\/dev\/tty|terminal is required|terminal prompts disabled|could not read (Username|Password)|Inappropriate ioctl|is not (to|from) a terminal|requires a terminal|EOF when reading a line/i
+const OWN_TEMP = "This /tmp is the sandbox's own. The user cannot see it, and it is deleted when the session stops."
 
 type Report = { line: string; failed: boolean; output: string; reply: string }
 
@@ -61,10 +62,8 @@ function commandsAction(call: ToolCall, context: ToolContext, done: Report[], ne
       await Promise.all(again.map((command) => context.shell.kill(command, true)))
       const room = Math.min(REPLY_CHARACTERS.each, REPLY_CHARACTERS.all / (done.length + commands.length))
       const finished = commands.filter((command) => !again.includes(command))
-      const reports = [
-        ...done,
-        ...finished.map((command) => report(command, context, room, commandOptions(call.input).background)),
-      ]
+      const [{ background }, confined] = [commandOptions(call.input), rights?.reach === 'confined']
+      const reports = [...done, ...finished.map((command) => report(command, context, { room, background, confined }))]
       if (!again[0]) return resultOf(reports, context.signal.aborted)
       const rest = { ...call, subjects: again.map(({ line }) => line) }
       return commandsAction(rest, context, reports, again[0].exit?.blocked?.detail)
@@ -103,7 +102,11 @@ async function run(call: ToolCall, context: ToolContext, rights: Rights | null):
   throw failure.reason
 }
 
-function report(command: Command, context: ToolContext, room: number, background: boolean): Report {
+function report(
+  command: Command,
+  context: ToolContext,
+  { room, background, confined }: { room: number; background: boolean; confined: boolean },
+): Report {
   const { line, exit, output } = command
   const { shell } = context
   const job = !command.killed && (!exit || command.lingers || background) ? shell.makeJob(command) : undefined
@@ -115,13 +118,14 @@ function report(command: Command, context: ToolContext, room: number, background
     ...explain(command, excerpt, context.scrubbed),
   ].filter(Boolean)
   const rest = excerpt.length > room && `The jobs tool reads the rest, under the id ${shell.save(command)}.`
+  const inTemp = confined && process.platform === 'linux' && /(?<![\w./-])\/tmp\b/.test(line) && OWN_TEMP
   const code = exit && !command.killed && `[exit code ${exit.code}]`
   const bracketed = (notes: unknown[]): string[] => notes.filter(Boolean).map((note) => `[${note}]`)
   return {
     line,
     failed: Boolean(exit?.code || exit?.blocked),
     output: joinLines([exit?.code ? code : '', output.text, ...bracketed(remarks)]),
-    reply: joinLines([code, excerpt, ...bracketed([...remarks, rest])]),
+    reply: joinLines([code, excerpt, ...bracketed([...remarks, rest, inTemp])]),
   }
 }
 

@@ -34,6 +34,8 @@ it.skipIf(!SANDBOX_WORKS)(
       )
       expect(committed).toEqual({ code: 0, result: expect.stringMatching(/Test.+made.+quiet\.js/s) })
       expect(committed.result).not.toContain('.env')
+      const inTemp = await run(['--permission-mode', 'auto'], `echo a > /tmp/report-${process.pid}.txt`)
+      expect(inTemp).toEqual({ code: 0, result: expect.stringContaining('The user cannot see it') })
       expect((await run([], 'grep -rs made-up .', box.userHome)).result).toContain('made-up-note')
       expect(box.model.requests.map(({ raw }) => raw).join()).not.toContain(SECRET)
     } finally {
