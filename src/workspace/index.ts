@@ -1,6 +1,7 @@
 export { Checkpoints } from './checkpoints.js'
 export { draftBeside } from './edit-drafts.js'
 export { findFiles } from './file-search.js'
+export { keepsItsInode, overwrite } from './overwriting.js'
 export { due, pause } from './pace.js'
 export { createWorktree, removeWorktree, type Worktree } from './worktree.js'
 export { applyWorktree, prepareWorktree, unappliedWork } from './worktree-changes.js'

@@ -1,10 +1,11 @@
 import * as fs from 'node:fs'
-import { copyFile } from 'node:fs/promises'
+import { copyFile, readFile } from 'node:fs/promises'
 import { posix } from 'node:path'
 import { OneworksError } from '../protocol/errors.js'
 import { Allowance, type Contents } from './contents.js'
 import { below, onDisk, statOf, toBytes, toText } from './file-names.js'
 import { HostWrites } from './host-writes.js'
+import { keepsItsInode, overwrite } from './overwriting.js'
 import { due, pause } from './pace.js'
 import { planRestore } from './restore-plan.js'
 import { type Change, chainsOf, hasBytes, isFolder, isLink, reversed, same, type Version } from './version.js'
@@ -102,8 +103,21 @@ async function perform(destination: Destination, steps: Change[], begun: Set<Cha
         modes.set(path, after.mode)
         continue
       }
+      const stats = statOf(path)
+      // With hard links, the other names may never have had the change that is taken back.
+      if (
+        stats?.isFile() &&
+        stats.nlink === 1 &&
+        stats.mode === after.mode &&
+        keepsItsInode(onDisk(path), stats.mode)
+      ) {
+        const bytes = await readFile(contents.pathOf(after.id))
+        await expect(step, before)
+        overwrite(onDisk(path), stats.size, bytes)
+        continue
+      }
       const draft = `${posix.dirname(path)}/${DRAFT}`
-      await write(draft, after, contents, statOf(path) ?? parent)
+      await write(draft, after, contents, stats ?? parent)
       await expect(step, before)
       fs.renameSync(onDisk(draft), onDisk(path))
     }

@@ -87,6 +87,14 @@ test('modes, owners and links stay', async () => {
   expect(fs.statSync(at('moved'))).toMatchObject({ mode, uid, gid })
 })
 
+test('a file that may have an access list stays the same file', async () => {
+  const { edit, at } = project({ listed: 'x=9' })
+  fs.chmodSync(at('listed'), 0o670)
+  const { ino } = fs.statSync(at('listed'))
+  await edit({ ...zero, path: 'listed' })
+  expect([fs.statSync(at('listed')).ino, fs.readFileSync(at('listed'), 'utf8')]).toEqual([ino, 'x=0'])
+})
+
 test('whichever write of a patch fails, every file is as before', async () => {
   const { plan, at, tree } = project({ a: 'a\n', b: 'b\n', c: 'c\n', d: 'd\n' })
   fs.linkSync(at('b'), at('link'))

@@ -41,6 +41,15 @@ describe('what is covered', () => {
     expect(snapshot(p.root, { git: true })).toEqual(after)
   })
 
+  test('an undo leaves a file that may have an access list the same file', async () => {
+    const p = project({ listed: 'short' })
+    fs.chmodSync(p.at('listed'), 0o670)
+    await p.edit(1, 'listed', 'much longer')
+    const { ino } = fs.statSync(p.at('listed'))
+    await p.checkpoints.undo({})
+    expect([fs.statSync(p.at('listed')).ino, p.read('listed')]).toEqual([ino, 'short'])
+  })
+
   test('a turn that calls nothing leaves no trace, and the first command copies only what git lacks', async () => {
     const p = project({ ...manyFiles(), 'dirty.txt': 'committed' })
     expect(await p.checkpoints.changes(1)).toEqual([])

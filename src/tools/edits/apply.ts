@@ -2,7 +2,7 @@ import * as fs from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { systemCode } from '../../protocol/errors.js'
-import { draftBeside } from '../../workspace/index.js'
+import { draftBeside, keepsItsInode, overwrite } from '../../workspace/index.js'
 import { editFailed } from './failure.js'
 import type { EditPlan, Step } from './plan.js'
 import { inspect, isInPlace, isUntouched, statsOf } from './target.js'
@@ -56,19 +56,20 @@ async function apply({ cwd, steps: planned }: EditPlan): Promise<'applied' | 'st
   return 'applied'
 }
 
-/** Undefined when a new file cannot stand in for the old: it has hard links, another owner or a read-only folder. */
+/** Undefined when a new file cannot stand in for the old: it has hard links, an access list, another owner or a read-only folder. */
 async function draft({ target, like }: Step, bytes: Buffer, undos: Undo[]): Promise<string | undefined> {
-  if (target.stats && target.stats.nlink > 1) return undefined
+  const { stats } = target
+  if (stats && (stats.nlink > 1 || keepsItsInode(target.real, Number(stats.mode)))) return undefined
   makeFolder(dirname(target.real), undos)
   const path = draftBeside(target.real)
   const discard = (): void => fs.rmSync(path, { force: true })
   undos.push(discard)
   try {
     await writeFile(path, bytes, { flag: 'wx', mode: like ? 0o600 : 0o666 })
-    if (like) takeAfter(path, like, target.stats !== undefined)
+    if (like) takeAfter(path, like, stats !== undefined)
     return path
   } catch (error) {
-    if (!target.stats || !isDenial(error)) throw error
+    if (!stats || !isDenial(error)) throw error
     discard()
     return undefined
   }
@@ -91,27 +92,6 @@ function commit({ target, bytes }: Step, drafted: string | undefined, undos: Und
     })
   } else {
     overwrite(real, before.length, bytes, () => undos.push(() => overwrite(real, before.length, before)))
-  }
-}
-
-/** Grows the file before it changes any byte, so that a full disk stops it while the old contents are whole. */
-function overwrite(path: string, size: number, bytes: Buffer, onGrown?: () => void): void {
-  const file = fs.openSync(path, 'r+')
-  const put = (from: number, to: number): void => {
-    for (let at = from; at < to; ) at += fs.writeSync(file, bytes, at, to - at, at)
-  }
-  try {
-    try {
-      put(size, bytes.length)
-    } catch (error) {
-      fs.ftruncateSync(file, size)
-      throw error
-    }
-    onGrown?.()
-    put(0, Math.min(size, bytes.length))
-    fs.ftruncateSync(file, bytes.length)
-  } finally {
-    fs.closeSync(file)
   }
 }
 
