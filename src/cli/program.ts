@@ -174,7 +174,7 @@ function defineHistory(program: Command): void {
   const history = command(program, 'history', "preview and import Cline's own history", 'history import --all')
   const inSource = (subcommand: Command): Command =>
     subcommand
-      .option('--source <dir>', "Cline's data folder (default: ~/.cline/data)")
+      .option('--source <dir>', "only this data folder (default: those of Cline's CLI and its editor extension)")
       .option(...ALL_PROJECTS)
       .option(...JSON_FLAG)
   inSource(command(history, 'list', 'preview what can be imported', 'history list --limit 20'))
@@ -259,7 +259,7 @@ function defineMcp(program: Command): void {
 
 function defineServer(program: Command): void {
   command(program, 'web', 'open the web app', 'web --port 7777 --no-open')
-    .option('--port <n>', 'the port on 127.0.0.1 (default: any free one)', port)
+    .option('--port <n>', 'the port on 127.0.0.1 (default: the last one used, or any free one)', port)
     .option('--no-open', 'only print the address')
     .option(...JSON_FLAG)
     .action(lazy(() => import('./commands/web.js'), 'web'))

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { cline, configFolders, GLOBAL, PROJECT, problemOf, USER } from '../../test/support/config-folders.js'
@@ -144,8 +144,9 @@ mcpServers:
   })
 
   test('every YAML example in the manual loads', () => {
-    const examples = [...readFileSync('docs/configuration.md', 'utf8').matchAll(/```yaml\n(.*?)```/gs)]
-    expect(examples.length).toBeGreaterThan(2)
+    const pages = readdirSync('docs').filter((name) => name.endsWith('.md'))
+    const examples = pages.flatMap((name) => [...readFileSync(`docs/${name}`, 'utf8').matchAll(/```yaml\n(.*?)```/gs)])
+    expect(examples.length).toBeGreaterThan(10)
     for (const [, text] of examples) expect(problemOf(() => load({ [GLOBAL]: text }))).toBeUndefined()
   })
 })

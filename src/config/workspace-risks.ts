@@ -11,7 +11,7 @@ const CODE_FOLDERS = {
   '.cline/hooks': 'Cline runs it as a hook.',
   '.clinerules/hooks': 'Cline runs it as a hook.',
   '.cline/plugins': 'Cline loads it as a plugin.',
-  '.cline/agents': 'Cline offers it as a sub-agent, whose tools may run without asking.',
+  '.cline/agents': 'The model can start it as a sub-agent, with its own prompt and model.',
 }
 
 const SETS_VARIABLES = 'Some Cline versions load it into their own environment, where it can redirect requests.'

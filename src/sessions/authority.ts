@@ -89,10 +89,11 @@ export class Authority {
   ): Promise<Answer | null | 'nobody'> {
     if (!this.attended) {
       const { remember } = request
+      const rules = `${remember.length > 1 ? 'rules' : 'rule'} ${remember.join(', ')}`
       this.unapproved = {
         code: 'approval_required',
         message: 'A tool needed approval and there was nobody to ask, so it was rejected.',
-        hint: `${remember.length ? `Allow it with the rule ${remember.join(' and ')}, or choose` : 'Choose'} a --permission-mode, or run in a terminal.`,
+        hint: `${remember.length ? `Allow it with the ${rules}, or choose` : 'Choose'} a --permission-mode, or run in a terminal.`,
       }
       return 'nobody'
     }

@@ -113,8 +113,11 @@ describe.each([
       expect(box.model.requests.at(-1).toolResults[0]).toContain(heard)
     }
 
-    box.model.script = steps(writeFile('plan.txt', 'done\n'), runCommands('touch unasked'))
-    expect((await session.approvePlan('acceptEdits')).error).toMatchObject({ code: 'approval_required' })
+    box.model.script = steps(writeFile('plan.txt', 'done\n'), runCommands('touch unasked && mkdir unmade'))
+    expect((await session.approvePlan('acceptEdits')).error).toMatchObject({
+      code: 'approval_required',
+      hint: expect.stringContaining('the rules Bash(touch unasked), Bash(mkdir unmade), or'),
+    })
     expect((await session.diff()).files).toMatchObject([{ path: 'plan.txt', status: 'added' }])
     expect([(await session.undo()).files, box.exists('plan.txt')]).toEqual([['plan.txt'], false])
     expect([(await session.redo()).files, box.exists('plan.txt')]).toEqual([['plan.txt'], true])

@@ -56,6 +56,10 @@ export const SENTENCES: [english: string, chinese: string][] = [
   ['Sends your prompts and {1} to {2}.', '把你的提示词和 {1} 发送到 {2}。'],
   ['Cline runs it as a hook.', 'Cline 会将其作为钩子运行。'],
   ['Cline loads it as a plugin.', 'Cline 会将其作为插件加载。'],
+  [
+    'The model can start it as a sub-agent, with its own prompt and model.',
+    '模型可以将其作为子代理启动，并使用它自己的提示词和模型。',
+  ],
   ['Some Cline versions run the scripts that it preloads.', '某些版本的 Cline 会运行它预加载的脚本。'],
   [
     'Some Cline versions load it into their own environment, where it can redirect requests.',
