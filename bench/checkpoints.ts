@@ -41,7 +41,9 @@ async function measure(bench: Bench, box: Box, count: number): Promise<void> {
   const call = async (kind: 'edit' | 'command'): Promise<number> => {
     const file = join(box.project, fileName(turn++))
     const write = async (): Promise<void> => appendFileSync(file, '// changed\n')
-    const ms = await timed(() => checkpoints.around(turn, kind === 'edit' ? { files: [file] } : 'tree', write))
+    const scope = kind === 'edit' ? { files: [file] } : 'tree'
+    // The look afterwards counts too, although in a large tree only a call that follows at once waits for it.
+    const ms = await timed(() => checkpoints.around(turn, scope, write).then(() => checkpoints.settled()))
     if ((await checkpoints.changes(turn)).length !== 1) throw new Error(`The ${kind}'s change was not recorded.`)
     return ms
   }

@@ -71,6 +71,7 @@ export class Pipeline {
   async #carryOut(call: ToolCall, tool: HostTool | undefined, granted?: Verdict): Promise<ToolResult> {
     const { context, approvals, checkpoints, turnNumber } = this.options
     if (!tool) throw new OneworksError('usage', `There is no tool named ${call.name}.`)
+    await checkpoints.settled()
     let next: Action | Error | ToolResult = await attempt(tool, call, context)
     let verdict = granted
     for (let attempts = 0; !('status' in next); attempts++) {

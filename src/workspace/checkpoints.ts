@@ -24,6 +24,7 @@ export class Checkpoints {
   readonly #place: Place
   readonly #recorder: Recorder
   #restTimer: NodeJS.Timeout | undefined
+  #recorded: Promise<void> | undefined
 
   constructor({ folder, root, env, limits = LIMITS }: { folder: string; root: string; env: Env; limits?: Limits }) {
     const real = realFolder(root)
@@ -50,9 +51,16 @@ export class Checkpoints {
       if (scope === 'tree') this.#queued(() => recorder.speedUp()).catch(() => {})
       return await result
     } finally {
-      if (call) await this.#queued(() => recorder.end(call)).catch(missed)
+      this.#recorded = call && this.#queued(() => recorder.end(call)).catch(missed)
+      // In a large tree, the look after a command goes on while the model reads the result.
+      if (scope !== 'tree' || !recorder.looksSlowly) await this.#recorded
       this.#restLater()
     }
+  }
+
+  /** Settles once the calls that have returned are in the ledger, which `madeBySession` reads without waiting. */
+  async settled(): Promise<void> {
+    await this.#recorded
   }
 
   /** Takes the first look at a large checkout in the background. Only a command waits for it, and `rest` ends it. */

@@ -1,6 +1,6 @@
 import { createHash, type Hash, randomUUID } from 'node:crypto'
 import * as fs from 'node:fs'
-import { chmod, copyFile, rm } from 'node:fs/promises'
+import { chmod, copyFile, readdir, rm } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
 import { ifExists, makePrivateFolder } from '../platform/files.js'
 import type { Env } from '../protocol/api.js'
@@ -171,7 +171,7 @@ export class Contents {
   /** Deletes all but these, and returns the size of what is left. */
   async sweep(wanted: Set<string>): Promise<number> {
     let left = 0
-    for (const id of ifExists(() => fs.readdirSync(this.#store)) ?? []) {
+    for (const id of await this.storedIds()) {
       if (wanted.has(id)) left += this.sizeOf(id)
       else await rm(this.pathOf(id), { force: true })
       if (due()) await pause()
@@ -187,6 +187,10 @@ export class Contents {
       if (id) other.link(this, id)
     }
     return other.takeAddedBytes()
+  }
+
+  async storedIds(): Promise<Set<string>> {
+    return new Set(fs.existsSync(this.#store) ? await readdir(this.#store) : [])
   }
 
   /** Takes over bytes from another store, if they are there. */

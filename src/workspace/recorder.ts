@@ -8,6 +8,7 @@ import { ancestorsOf, below, statOf, toBytes } from './file-names.js'
 import { HostWrites } from './host-writes.js'
 import { recover, startHeartbeat } from './interrupted-calls.js'
 import type { Call, Ledger } from './ledger.js'
+import { inQueue } from './pace.js'
 import { hasLargeIndex } from './repository.js'
 import { type Limits, makeRoom } from './room.js'
 import { TreeWatch } from './tree-watch.js'
@@ -15,6 +16,9 @@ import { type Change, same, type Version } from './version.js'
 
 /** The calls that are running in this process, whichever recorder began them. Any other that has not ended was cut off. */
 const running = new Set<string>()
+
+/** By checkout, the recorder that last began to watch a large one. Its first look need not be taken again. */
+const lenders = new Map<string, Recorder>()
 
 /** Enters in the ledger what each edit and command changes. The caller runs one method at a time. */
 export class Recorder {
@@ -42,6 +46,10 @@ export class Recorder {
     return this.#beats.size > 0
   }
 
+  get looksSlowly(): boolean {
+    return this.#watch?.tree.isLarge ?? false
+  }
+
   /** Brings the ledger up to date, also with what calls did that a crash cut off. */
   async catchUp(): Promise<void> {
     await this.ledger.catchUp()
@@ -57,7 +65,8 @@ export class Recorder {
     if (this.#early || this.#refusal || this.busy) return
     await this.#prepare()
     const watch = new TreeWatch(this.root, this.contents, this.ledger)
-    const over = this.#start(watch)
+    const over = this.#inherit()
+      .then(() => (this.#watch?.outdated === false ? undefined : this.#start(watch)))
       .then(() => this.speedUp())
       // A command tries again, and says what went wrong.
       .catch(() => {})
@@ -73,6 +82,7 @@ export class Recorder {
     await this.#prepare()
     this.#others.listen()
     try {
+      if (!this.#watch && !this.#commands.size) await this.#inherit()
       await this.#look()
       let watch = this.#watch
       if (!watch || (watch.outdated && !this.#commands.size)) {
@@ -127,6 +137,7 @@ export class Recorder {
     const early = this.#early
     if (early) early.watch.tree.abandoned = true
     await early?.over
+    if (!this.busy && lenders.get(this.#checkout) === this) lenders.delete(this.#checkout)
     if (!early && (this.busy || !this.#watch)) return
     this.#watch = undefined
     TreeWatch.removeFiles(this.contents.folder)
@@ -140,7 +151,34 @@ export class Recorder {
   async #start(watch: TreeWatch): Promise<void> {
     this.#watch = undefined
     await watch.start(this.#allowance()).catch((error: unknown) => this.#giveUp(error))
+    this.#keep(watch)
+  }
+
+  /** Takes the watch of a session that is not using it. That one gets it back in the same way. */
+  async #inherit(): Promise<void> {
+    const lender = lenders.get(this.#checkout)
+    lenders.delete(this.#checkout)
+    if (!lender || lender === this) return
+    // Where this fails, a first look serves as well.
+    await inQueue(lender.contents.folder, async () => {
+      const theirs = lender.#watch
+      if (!theirs || theirs.outdated || lender.busy || lender.#early) return
+      lender.#watch = undefined
+      const watch = new TreeWatch(this.root, this.contents, this.ledger)
+      await watch.takeOver(theirs)
+      this.#keep(watch)
+    }).catch(() => {})
+  }
+
+  #keep(watch: TreeWatch): void {
     this.#watch = watch
+    if (watch.tree.isLarge) lenders.set(this.#checkout, this)
+  }
+
+  /** The root, with all that decides which of its files are ignored. */
+  get #checkout(): string {
+    const { HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, ONEWORKS_HOME } = this.contents.env
+    return JSON.stringify([this.root, HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, ONEWORKS_HOME])
   }
 
   #open(fields: Omit<Call, 'id' | 'at'>): Call {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
-import { existsSync, readdirSync } from 'node:fs'
-import { join, posix } from 'node:path'
-import { ifExists, remove } from '../platform/files.js'
+import { existsSync, readdirSync, renameSync } from 'node:fs'
+import { dirname, join, posix } from 'node:path'
+import { ifExists, makePrivateFolder, remove } from '../platform/files.js'
 import type { Allowance, Contents } from './contents.js'
 import { below, named, statOf, toBytes } from './file-names.js'
 import type { HostWrites } from './host-writes.js'
@@ -26,7 +26,7 @@ type Blame = { turn: number; held: { has(path: string): boolean }; others: HostW
 export class TreeWatch {
   /** The listing's path within the session's folder. */
   readonly listingName = join(`${PREFIX}${randomUUID()}`, 'listing.jsonl')
-  readonly tree: Tree
+  tree: Tree
   readonly #listingPath: string
   readonly #listing: Listing
   #heads = new Map<string, string>()
@@ -56,6 +56,15 @@ export class TreeWatch {
     TreeWatch.removeFiles(this.contents.folder)
     await this.look(allowance)
     await this.#listing.write(this.tree)
+  }
+
+  /** In place of `start`: carries on from another session's watch of the same root, which is then of no use. */
+  async takeOver(other: TreeWatch): Promise<void> {
+    TreeWatch.removeFiles(makePrivateFolder(this.contents.folder))
+    await other.tree.moveTo(this.contents, `${this.#listingPath}.stamps`)
+    renameSync(dirname(other.#listingPath), dirname(this.#listingPath))
+    this.tree = other.tree
+    this.#amendments = other.#amendments
   }
 
   /** With a `turn`, what has changed is that turn's doing, apart from the paths that edits hold. Else it is the person's. */

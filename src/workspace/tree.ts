@@ -18,6 +18,7 @@ const MAX_ENTRIES = 500_000
 const LARGE_FOLDER_BYTES = 128 * 1024
 /** From this many files on, starting git to compare their stamps is quicker than doing it here. */
 const WORTH_GIT = 1000
+const LARGE = 2500
 /** Checkouts up to these sizes are copied. A nested one is more likely to be deleted along with its objects. */
 const COPIED = { files: 300, bytes: 2 * 1024 * 1024 }
 const COPIED_IF_NESTED = { files: 5000, bytes: 32 * 1024 * 1024 }
@@ -43,9 +44,9 @@ export class Tree {
 
   constructor(
     private readonly root: string,
-    private readonly contents: Contents,
+    private contents: Contents,
     /** Where `speedUp` writes. */
-    private readonly stampFile = '',
+    private stampFile = '',
   ) {
     this.#root = toBytes(root)
     const ours = [contents.folder, layoutOf(oneworksHome(contents.env)).root]
@@ -60,6 +61,27 @@ export class Tree {
   /** The folders in which git keeps the blobs that this tree borrows. */
   get objects(): string[] {
     return [...new Set([...this.repositories.values()].map((repository) => repository.objects))]
+  }
+
+  /** Whether a look takes long enough for a person to notice. */
+  get isLarge(): boolean {
+    return this.#size >= LARGE
+  }
+
+  /** Makes it another session's, which gets the stored contents that it refers to, and no others. */
+  async moveTo(contents: Contents, stampFile: string): Promise<void> {
+    const stored = await this.contents.storedIds()
+    const folders = this.#top?.folder && stored.size ? [this.#top.folder] : []
+    for (const { entries } of folders) {
+      for (const { id, folder } of entries.values()) {
+        if (folder) folders.push(folder)
+        else if (stored.delete(id)) contents.link(this.contents, id)
+        if (due()) await pause()
+      }
+    }
+    this.#ours.add(toBytes(realFolder(contents.folder)))
+    this.contents = contents
+    this.stampFile = stampFile
   }
 
   /** What changed since the last look. The first finds nothing. */

@@ -94,3 +94,27 @@ test('an early look is taken only at a large checkout, holds up no edit, and bla
   expect((await p.checkpoints.undo({})).files).toEqual(['many/3/3.txt'])
   expect([1, 2, 3].map((n) => p.read(`many/${n}/${n}.txt`))).toEqual(['edited\n', 'mine\n', 'file 3\n'])
 })
+
+test('sessions in a large checkout pass one look between them, with no bytes but those that are in the tree', async () => {
+  const p = project({ ...manyFiles(2600), '.gitignore': '.env\n', '.env': 'secret\n' })
+  const [first, second] = [p.checkpoints, p.open(join(p.base, 'second'))]
+  const looks = (folder) => fs.readdirSync(folder).filter((name) => /^tree-/.test(name)).length
+  p.write('many/1/1.txt', 'not committed\n')
+  await p.edit(1, '.env', 'another secret\n')
+  await p.command(1, 'echo first > many/2/2.txt')
+  await first.settled()
+  p.write('many/4/4.txt', 'mine\n')
+
+  await second.around(1, 'tree', async () => p.sh('rm many/1/1.txt many/4/4.txt'))
+  await second.settled()
+  expect([p.folder, join(p.base, 'second')].map(looks)).toEqual([0, 1])
+  expect(p.sh('grep -rl secret ../second/contents || true')).toBe('')
+  await p.command(2, 'rm many/5/5.txt')
+  expect((await first.undo({})).files).toEqual(['many/5/5.txt'])
+  expect([p.folder, join(p.base, 'second')].map(looks)).toEqual([1, 0])
+
+  fs.rmSync(p.folder, { recursive: true })
+  expect((await second.undo({})).files).toEqual(['many/1/1.txt', 'many/4/4.txt'])
+  const texts = [1, 2, 4, 5].map((n) => p.read(`many/${n}/${n}.txt`))
+  expect(texts).toEqual(['not committed\n', 'first\n', 'mine\n', 'file 5\n'])
+})

@@ -35,6 +35,7 @@ export const SENTENCES: [english: string, chinese: string][] = [
   ],
   ['{1} controls what runs without asking.', '{1} 决定了哪些程序无需询问即可运行。'],
   ['{1} can destroy {2}, which undo cannot bring back.', '{1} 可能销毁撤销也无法恢复的内容（{2}）。'],
+  ['It would overwrite {1}, which undo cannot bring back.', '它会覆盖 {1}，撤销也无法恢复。'],
   ['{1} is outside the workspace.', '{1} 位于工作区之外。'],
   ['{1} may hold secrets.', '{1} 可能含有机密信息。'],
   ['{1} needs the network.', '{1} 需要访问网络。'],
