@@ -54,7 +54,7 @@ export type Connection = {
   /** None of the waiting calls reaches out after this. */
   cancel(): void
   /** The usage of the model's replies since a moment, as Cline stored it, however the turn ended. */
-  usageSince(time: number): Usage | null
+  usageSince(time: number): Promise<Usage | null>
   /** Ends Cline itself. What it started goes with its launch. */
   close(force: boolean): Promise<void>
 }

@@ -73,7 +73,7 @@ export class LiveCline {
    * Rejects as soon as the turn is cancelled; whatever it had started by then, `close` ends. `nativeId` is called once
    * the process is ready, and names the session to load.
    */
-  async open(opening: Opening, nativeId: () => string | null): Promise<Connection> {
+  async open(opening: Opening, nativeId: () => Promise<string | null>): Promise<Connection> {
     const { route } = this.spec.launch
     await this.#takeSlot(opening)
     const agent = await this.#passGate(
@@ -86,7 +86,9 @@ export class LiveCline {
     // A process that has had a session has these very files already.
     if (agent.nativeIds.size === 0) stageAssets(this.equipment.assets, agent.launch.clineDir)
     agent.launch.equip(this.equipment)
-    this.connection = await abortable(AcpConnection.open(agent, nativeId(), provider), opening.signal)
+    const id = await nativeId()
+    opening.signal.throwIfAborted()
+    this.connection = await abortable(AcpConnection.open(agent, id, provider), opening.signal)
     return this.connection
   }
 

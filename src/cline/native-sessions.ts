@@ -1,14 +1,25 @@
 import { randomBytes } from 'node:crypto'
-import { readdirSync, statSync } from 'node:fs'
+import { copyFileSync, existsSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs'
+import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { attempt } from '../platform/attempt.js'
 import { digest } from '../platform/digest.js'
-import { ifExists, readJson, remove, writeAtomically } from '../platform/files.js'
+import { ifExists, makePrivateFolder, readJson, remove, writeAtomically } from '../platform/files.js'
+import { encodeJson, parseJson } from '../platform/json.js'
 import type { Layout } from '../platform/paths.js'
+import { systemCode } from '../protocol/errors.js'
 import type { Usage } from '../protocol/values.js'
 import { type Message, usageOf } from './history/messages.js'
 
 /** A message as Cline stores it. Fields that we do not know are carried along. */
 export type NativeMessage = Pick<Message, 'id' | 'role' | 'ts' | 'metrics' | 'metadata'> & { content: unknown[] }
+
+type Artifact = { messages?: NativeMessage[] } | null
+/** Is called once the messages are on disk. It calls `put`, at once, to make them the session's, or leaves things as they are. */
+export type Commit = (put: () => void) => void
+
+/** Up to this, reading a file takes less than handing it to another thread. */
+const SMALL_BYTES = 1024 * 1024
 
 /** Cline's own memory of one project's sessions, which it reads at `session/load`. */
 export class NativeSessions {
@@ -23,35 +34,44 @@ export class NativeSessions {
   }
 
   /** Empty when the session is missing or unreadable; Cline could not load it either. */
-  messages(id: string): NativeMessage[] {
+  messages(id: string): Promise<NativeMessage[]> {
     return messagesIn(this.#path(id, '.messages.json'))
   }
 
   /** Exact usage since a moment, that of sub-agents included. */
-  usageSince(id: string, since: number): Usage | null {
-    const artifacts = this.#folders(id).flatMap((folder) =>
-      (ifExists(() => readdirSync(folder)) ?? [])
-        .filter((name) => name.endsWith('.messages.json'))
-        .map((name) => join(folder, name)),
-    )
-    // File times are coarser than the clock.
-    const recent = artifacts.filter((path) => (ifExists(() => statSync(path).mtimeMs) ?? 0) > since - 2000)
-    return usageOf(recent.flatMap(messagesIn).filter((message) => (message.ts ?? 0) > since))
+  async usageSince(id: string, since: number): Promise<Usage | null> {
+    return usageAfter(since, await Promise.all(this.#writtenSince(id, since).map(messagesIn)))
+  }
+
+  /** The same for a turn whose server died. It holds the thread, which nothing waits for while a server starts. */
+  usageLeftSince(id: string, since: number): Usage | null {
+    const read = (path: string): NativeMessage[] => attempt(() => readJson<Artifact>(path))?.messages ?? []
+    return usageAfter(since, this.#writtenSince(id, since).map(read))
   }
 
   /** Makes `messages` the session's whole memory. No process may have the session loaded. */
-  seed(id: string, cwd: string, messages: unknown[]): void {
-    const now = new Date().toISOString()
-    const artifact = { version: 1, updated_at: now, agent: 'lead', sessionId: id, messages }
-    const manifest = {
-      ...{ version: 1, session_id: id, source: 'cli', pid: 0, started_at: now, status: 'idle', interactive: true },
-      ...{ provider: 'unknown', model: 'unknown', cwd, workspace_root: cwd },
-      ...{ enable_tools: true, enable_spawn: true, enable_teams: false },
-      // Cline writes new turns to this path, so it must name our copy.
-      messages_path: this.#path(id, '.messages.json'),
+  async seed(id: string, cwd: string, messages: unknown[], commit: Commit = (put) => put()): Promise<void> {
+    const artifact = { version: 1, updated_at: new Date().toISOString(), agent: 'lead', sessionId: id, messages }
+    const path = this.#path(id, '.messages.json')
+    const draft = `${path}.${randomBytes(4).toString('hex')}.tmp`
+    const pieces = await encodeJson(artifact)
+    makePrivateFolder(join(this.folder, id))
+    try {
+      await writeFile(draft, pieces, { mode: 0o600 })
+      commit(() => {
+        renameSync(draft, path)
+        this.#describe(id, cwd)
+      })
+    } finally {
+      remove(draft)
     }
-    writeAtomically(manifest.messages_path, JSON.stringify(artifact))
-    writeAtomically(this.#path(id, '.json'), JSON.stringify(manifest))
+  }
+
+  /** No process may have the session loaded. */
+  copyTo(other: NativeSessions, id: string, cwd: string): void {
+    if (!NativeSessions.isUsableId(id) || !existsSync(this.#path(id, '.messages.json'))) return
+    other.#describe(id, cwd)
+    copyFileSync(this.#path(id, '.messages.json'), other.#path(id, '.messages.json'))
   }
 
   remove(id: string): void {
@@ -61,6 +81,28 @@ export class NativeSessions {
   /** Whether an id can name a folder of its own here. An agent or an imported store could give any. */
   static isUsableId(id: string): boolean {
     return /^\w[\w.-]{0,199}$/.test(id)
+  }
+
+  #describe(id: string, cwd: string): void {
+    const now = new Date().toISOString()
+    const manifest = {
+      ...{ version: 1, session_id: id, source: 'cli', pid: 0, started_at: now, status: 'idle', interactive: true },
+      ...{ provider: 'unknown', model: 'unknown', cwd, workspace_root: cwd },
+      ...{ enable_tools: true, enable_spawn: true, enable_teams: false },
+      // Cline writes new turns to this path, so it must name our copy.
+      messages_path: this.#path(id, '.messages.json'),
+    }
+    writeAtomically(this.#path(id, '.json'), JSON.stringify(manifest))
+  }
+
+  #writtenSince(id: string, since: number): string[] {
+    const artifacts = this.#folders(id).flatMap((folder) =>
+      (ifExists(() => readdirSync(folder)) ?? [])
+        .filter((name) => name.endsWith('.messages.json'))
+        .map((name) => join(folder, name)),
+    )
+    // File times are coarser than the clock.
+    return artifacts.filter((path) => (ifExists(() => statSync(path).mtimeMs) ?? 0) > since - 2000)
   }
 
   #path(id: string, suffix: string): string {
@@ -75,12 +117,17 @@ export class NativeSessions {
   }
 }
 
-function messagesIn(path: string): NativeMessage[] {
+async function messagesIn(path: string): Promise<NativeMessage[]> {
   try {
-    return readJson<{ messages?: NativeMessage[] }>(path)?.messages ?? []
+    const bytes = statSync(path).size > SMALL_BYTES ? await readFile(path) : readFileSync(path)
+    return ((await parseJson(bytes)) as Artifact)?.messages ?? []
   } catch (error) {
     // A Cline that was killed while it wrote leaves half a file.
-    if (error instanceof SyntaxError) return []
+    if (error instanceof SyntaxError || /^(ENOENT|ENOTDIR)$/.test(systemCode(error) ?? '')) return []
     throw error
   }
+}
+
+function usageAfter(time: number, artifacts: NativeMessage[][]): Usage | null {
+  return usageOf(artifacts.flat().filter((message) => (message.ts ?? 0) > time))
 }

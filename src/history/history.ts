@@ -8,9 +8,9 @@ import {
   noSuchSession,
   problemOf,
   type ReadOutcome,
-  readSession,
   unpack,
 } from '../cline/index.js'
+import { parseJson } from '../platform/json.js'
 import type { Layout } from '../platform/paths.js'
 import type { Env, Input } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
@@ -119,8 +119,11 @@ export class History {
     const importer = await this.#open(location, maxBytes, named([nativeId]))
     const row = importer.reader.row(nativeId)
     const file = findArtifact(row)
-    const { session, memory } = await readSession({ row, file }, maxBytes, 'events')
-    return { importer, reading: { row, file, session }, memory }
+    const [outcome] = (await importer.reader.read([{ row, file }], 'memory')) as [ReadOutcome]
+    if ('problem' in outcome) throw OneworksError.from(outcome.problem)
+    const { buffer, byteOffset, length } = outcome.session.memory as Uint8Array
+    const memory = (await parseJson(Buffer.from(buffer, byteOffset, length))) as unknown[]
+    return { importer, reading: { row, file, session: outcome.session }, memory }
   }
 
   /** Throws when nothing at all can be read. */

@@ -134,7 +134,7 @@ export class Importer {
     if (!earlier) this.#link(record, row)
     if (!grown) return skip()
 
-    let known = kept ? this.#dropLastTurn(kept) : 0
+    let known = kept ? yield* this.#dropLastTurn(kept) : 0
     for (const [index, page] of session.pages.entries()) {
       if (index > 0) yield
       // It may have been deleted meanwhile.
@@ -178,9 +178,9 @@ export class Importer {
   }
 
   /** Cline may have been in the middle of it. Returns the number of events that stay. */
-  #dropLastTurn(sessionId: string): number {
+  *#dropLastTurn(sessionId: string): Generator<void, number> {
     const seq = this.store.log.turns(sessionId).at(-1)?.seq ?? 1
-    this.store.log.rewind(sessionId, seq)
+    yield* this.store.log.rewind(sessionId, seq)
     return seq - 1
   }
 

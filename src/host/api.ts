@@ -1,4 +1,5 @@
 import { forgetLogin } from '../cline/index.js'
+import { mapPaced } from '../platform/pacer.js'
 import { repositoryRoot } from '../platform/project.js'
 import type { HostApi, Input } from '../protocol/api.js'
 import type { Session } from '../protocol/values.js'
@@ -75,7 +76,7 @@ export function createHostApi(context: Context): HostApi {
   }
 }
 
-function listSessions(context: Context, { cwd, running, scripted, limit }: Input<'listSessions'>): Session[] {
+function listSessions(context: Context, { cwd, running, scripted, limit }: Input<'listSessions'>): Promise<Session[]> {
   const stored = context.store.sessions
   const project = cwd && repositoryRoot(cwd)
   const records = running
@@ -86,7 +87,7 @@ function listSessions(context: Context, { cwd, running, scripted, limit }: Input
         .sort((a, b) => b.updatedAt.localeCompare(a.updatedAt))
         .slice(0, limit)
     : stored.list(project, limit, scripted)
-  return records.map((record) => describeSession(context, record))
+  return mapPaced(records, (record) => describeSession(context, record))
 }
 
 async function updateSession(context: Context, input: Input<'updateSession'>): Promise<Session> {

@@ -56,6 +56,21 @@ export function requireNoTurn({ sessions }: Context, sessionId: string): void {
     )
 }
 
+/** For work that takes several steps. The function throws if the session has had a turn or a rewind since this call. */
+export function untouched(context: Context, sessionId: string): () => void {
+  const { log, sessions } = context.store
+  const mark = (): string => `${log.nextTurnNumber(sessionId)} ${sessions.get(sessionId).facts.rewoundTurns}`
+  const before = mark()
+  return () => {
+    requireNoTurn(context, sessionId)
+    if (mark() !== before) throw changedMeanwhile()
+  }
+}
+
+export function changedMeanwhile(): OneworksError {
+  return new OneworksError('session_busy', 'The session was changed from elsewhere meanwhile.', 'Try again.')
+}
+
 /** While a sub-agent works for its parent, it is steered and its mode is switched there. */
 export function requireOwnAuthority({ sessions }: Context, sessionId: string): void {
   if (sessions.find(sessionId)?.turn?.parent)

@@ -1,22 +1,34 @@
 import { cpSync } from 'node:fs'
-import { NativeSessions } from '../cline/index.js'
+import { NativeSessions, retold } from '../cline/index.js'
 import { ifExists } from '../platform/files.js'
+import { mapPaced } from '../platform/pacer.js'
 import type { StoredEvent } from '../protocol/events.js'
 import { notice } from '../protocol/notice.js'
 import { memoryOf, sessionFolders } from '../sessions/belongings.js'
 import { cancelled } from '../sessions/endings.js'
-import type { NewEvent } from '../store/event-log.js'
-import type { SessionRecord } from '../store/session-index.js'
+import type { PastEvent } from '../store/event-log.js'
+import { type SessionRecord, UNFINISHED } from '../store/session-index.js'
 import { inheritCheckpoints } from './checkpoints.js'
-import { type Context, requireNoTurn, withDescendants } from './context.js'
+import { type Context, changedMeanwhile, untouched, withDescendants } from './context.js'
+import { discardSession } from './removal.js'
+
+const RETOLD = notice(
+  'info',
+  'context_restored',
+  'Cline has no data of its own for this session, so the model is given the transcript as text.',
+)
 
 /** Gives an imported session a private copy of Cline's data, so that the user's own store is never written to. */
 export async function adoptImport(context: Context, sessionId: string): Promise<void> {
   const { store, history, env } = context
   const messages = await history.nativeMessages(sessionId, env)
-  if (store.sessions.get(sessionId).origin !== 'imported') return
-  remember(context, sessionId, messages ?? [])
-  store.sessions.update(sessionId, { origin: 'continued' })
+  const isImported = (): boolean => store.sessions.get(sessionId).origin === 'imported'
+  if (!isImported()) return
+  await remember(context, store.sessions.get(sessionId), messages ?? [], store.log.read(sessionId), (put) => {
+    if (!isImported()) return
+    put()
+    store.sessions.update(sessionId, { origin: 'continued' })
+  })
 }
 
 /** A new session with the same finished turns and the same memory. Their usage stays with the original. */
@@ -27,29 +39,41 @@ export async function fork(
 ): Promise<SessionRecord> {
   const { store, history, env } = context
   const imported = source.origin === 'imported' ? ((await history.nativeMessages(source.id, env)) ?? []) : undefined
-  const { events, cutAt } = finishedTurns(store.log.read(source.id))
-  const messages =
-    imported ??
-    memoryOf(context, source.id)
-      .messages()
-      .filter(({ ts }) => (ts ?? 0) < cutAt)
-  const copy = store.db.transaction(() => {
-    const { worktree, notes, rewoundTurns, context: contextUse } = source.facts
-    const facts = { worktree, notes, rewoundTurns, context: contextUse, forkOf: source.id, ...fields.facts }
-    const { id } = store.sessions.create({
-      rules: { ...source.rules, allow: [] },
-      ...fields,
-      title: source.title,
-      facts,
-    })
+  const { worktree, notes, rewoundTurns, context: contextUse } = store.sessions.get(source.id).facts
+  const last = store.log.lastSeq(source.id)
+  const log = await mapPaced(store.log.read(source.id), (event) => event)
+  const remembered = imported ? [] : await memoryOf(context, source.id).messages()
+  if (store.sessions.get(source.id).facts.rewoundTurns !== rewoundTurns) throw changedMeanwhile()
+  // A turn may have begun while those were read.
+  const begun = [...store.log.read(source.id, last)].find(({ type }) => type === 'turn.started')
+  const { events, cutAt } = finishedTurns(log, begun)
+  const messages = imported ?? remembered.filter(({ ts }) => (ts ?? 0) < cutAt)
+
+  const { project, name = null } = fields
+  const { id } = store.sessions.create({
+    rules: { ...source.rules, allow: [] },
+    ...fields,
+    ...{ project: UNFINISHED, name: null, title: source.title },
+    nativeSessionId: messages.length ? NativeSessions.newId() : null,
+    facts: { worktree, notes, rewoundTurns, context: contextUse, forkOf: source.id, ...fields.facts },
+  })
+  try {
     const [from, to] = [source.id, id].map((each) => sessionFolders(context.layout, each).relay) as [string, string]
     ifExists(() => cpSync(from, to, { recursive: true }))
-    store.log.append(id, [...events, notice('info', 'forked', `Forked from ${source.name ?? source.id}.`)])
-    remember(context, id, messages)
-    return store.sessions.update(id, { updatedAt: new Date().toISOString() })
-  })
-  await inheritCheckpoints(context, source, copy.id)
-  return copy
+    await store.log.appendInSteps(id, events)
+    store.log.append(id, [notice('info', 'forked', `Forked from ${source.name ?? source.id}.`)])
+    await inheritCheckpoints(context, source, id)
+    await remember(context, { id, project }, messages, store.log.read(id), (put) => {
+      store.db.transaction(() => {
+        store.sessions.update(id, { project, name, updatedAt: new Date().toISOString() })
+        put()
+      })
+    })
+    return store.sessions.get(id)
+  } catch (error) {
+    await discardSession(context, id).catch(context.logFault)
+    throw error
+  }
 }
 
 /** Takes a session back to just before a turn. Returns the fork that keeps what came after. */
@@ -61,6 +85,7 @@ export async function rewindConversation(
   const { store } = context
   const { id, cwd, project, options } = session
   if (session.origin === 'imported') await adoptImport(context, id)
+  const requireUntouched = untouched(context, id)
   await context.sessions.find(id)?.closeCline()
   const kept = await fork(context, store.sessions.get(id), {
     cwd,
@@ -68,20 +93,20 @@ export async function rewindConversation(
     options,
     origin: session.origin === 'demo' ? 'demo' : 'live',
   })
-  requireNoTurn(context, id)
-  const memory = memoryOf(context, id)
   // A summary tells of the turns that are being taken out, too.
-  const summarised = [...store.log.read(id, start.seq)].some(
-    (event) => event.type === 'notice' && event.code === 'compacted',
-  )
-  const messages = summarised ? [] : memory.messages().filter(({ ts }) => (ts ?? 0) < Date.parse(start.at))
-  store.db.transaction(() => {
-    store.log.takeBack(id, start.seq)
-    store.sessions.addFacts(id, { context: undefined, planning: undefined, notes: undefined })
-    memory.replace(messages)
-    if (messages.length === 0) remember(context, id, [])
-    store.log.append(id, [notice('info', 'rewound', `Rewound to here. What came after is in the fork ${kept.id}.`)])
+  const isSummary = (event: StoredEvent): boolean => event.type === 'notice' && event.code === 'compacted'
+  const summarised = (await mapPaced(store.log.read(id, start.seq), isSummary)).includes(true)
+  const messages = summarised ? [] : await memoryOf(context, id).messages()
+  const earlier = messages.filter(({ ts }) => (ts ?? 0) < Date.parse(start.at))
+  await remember(context, session, earlier, before(start, store.log.read(id)), (put) => {
+    requireUntouched()
+    store.log.takeBack(id, start.seq, () => {
+      store.sessions.addFacts(id, { context: undefined, planning: undefined, notes: undefined })
+      put()
+      store.log.append(id, [notice('info', 'rewound', `Rewound to here. What came after is in the fork ${kept.id}.`)])
+    })
   })
+  await store.log.sweep()
   return kept.id
 }
 
@@ -98,31 +123,49 @@ export async function relocate(
 
 /** Cline's data is kept by project, so it moves too. The old copy goes last, so that a crash loses neither. */
 export function refile(
-  services: Pick<Context, 'store' | 'layout'>,
-  { id, origin, project, nativeSessionId }: SessionRecord,
-  change: Partial<SessionRecord>,
+  { store, layout }: Pick<Context, 'store' | 'layout'>,
+  { id, cwd, origin, project, nativeSessionId }: SessionRecord,
+  change: Partial<SessionRecord> & Pick<SessionRecord, 'project'>,
 ): void {
-  const { store, layout } = services
-  const messages = origin === 'imported' || project === change.project ? [] : memoryOf(services, id).messages()
-  store.db.transaction(() => {
-    store.sessions.update(id, change)
-    if (messages.length) memoryOf(services, id).replace(messages)
-  })
-  if (messages.length && nativeSessionId) NativeSessions.of(layout, project).remove(nativeSessionId)
+  const moving = origin === 'imported' || project === change.project ? null : nativeSessionId
+  const natives = NativeSessions.of(layout, project)
+  if (moving) natives.copyTo(NativeSessions.of(layout, change.project), moving, change.cwd ?? cwd)
+  store.sessions.update(id, change)
+  if (moving) natives.remove(moving)
 }
 
-function remember(context: Context, sessionId: string, messages: unknown[]): void {
-  const memory = memoryOf(context, sessionId)
-  if (messages.length) memory.replace(messages)
-  else if (memory.rebuild()) {
-    const text = 'Cline has no data of its own for this session, so the model is given the transcript as text.'
-    context.store.log.append(sessionId, [notice('info', 'context_restored', text)])
+/** Makes `messages` a session's memory or, with none, a retelling of `transcript`. `commit` is always called. */
+async function remember(
+  context: Context,
+  { id, project }: Pick<SessionRecord, 'id' | 'project'>,
+  messages: unknown[],
+  transcript: Iterable<StoredEvent>,
+  commit: (put: () => void) => void,
+): Promise<void> {
+  const { store } = context
+  const all = messages.length ? messages : await retold(transcript)
+  if (all.length === 0 && !store.sessions.get(id).nativeSessionId) return commit(() => {})
+  const inOneStep = (write: () => void): void =>
+    commit(() => {
+      write()
+      if (all !== messages && all.length) store.log.append(id, [RETOLD])
+    })
+  await memoryOf(context, id, project).replace(all, { commit: inOneStep })
+}
+
+function* before({ seq }: StoredEvent, events: Iterable<StoredEvent>): Generator<StoredEvent> {
+  for (const event of events) {
+    if (event.seq >= seq) return
+    yield event
   }
 }
 
 /** `cutAt` is when the turn that is still running began. */
-function finishedTurns(log: Iterable<StoredEvent>): { events: NewEvent[]; cutAt: number } {
-  const events: NewEvent[] = []
+function finishedTurns(
+  log: StoredEvent[],
+  begunSince: StoredEvent | undefined,
+): { events: PastEvent[]; cutAt: number } {
+  const events: PastEvent[] = []
   let open: { turnId: string; index: number; at: string } | undefined
   for (const { sessionId: _, seq: __, ...event } of log) {
     // Jobs stay with the original, and a copy counts its events afresh.
@@ -135,5 +178,6 @@ function finishedTurns(log: Iterable<StoredEvent>): { events: NewEvent[]; cutAt:
       open = undefined
     }
   }
-  return { events: events.slice(0, open?.index), cutAt: open ? Date.parse(open.at) : Number.POSITIVE_INFINITY }
+  const running = open ?? begunSince
+  return { events: events.slice(0, open?.index), cutAt: running ? Date.parse(running.at) : Number.POSITIVE_INFINITY }
 }

@@ -24,6 +24,7 @@ import { Store } from '../store/store.js'
 import { createHostApi } from './api.js'
 import type { Context } from './context.js'
 import { Demo } from './demo.js'
+import { discardLeftovers } from './removal.js'
 import { fileUnderRepositories } from './upgrade.js'
 
 export type Host = {
@@ -94,10 +95,11 @@ function assemble(layout: Layout, store: Store, unlock: () => void): Host {
     // With a full disk, the user still needs to read sessions and delete some.
     logFault(error)
   }
+  const tidied = discardLeftovers({ store, layout, sessions, editorServers }).catch(logFault)
 
   const close = async (): Promise<void> => {
     closing.abort(new OneworksError('server_stopping', 'The host is closing.', 'Try again.'))
-    await Promise.all([sessions.stopAll(cancelled('The server was stopped.')), spares.close()])
+    await Promise.all([sessions.stopAll(cancelled('The server was stopped.')), spares.close(), tidied])
     // Followers get to read the ends of their turns.
     await nextTask()
     closed.abort()

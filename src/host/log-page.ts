@@ -1,3 +1,4 @@
+import { Pacer } from '../platform/pacer.js'
 import type { Input, Output } from '../protocol/api.js'
 import type { StoredEvent } from '../protocol/events.js'
 import { type Context, describeSession, resolveSession } from './context.js'
@@ -14,14 +15,21 @@ const ITEM_STARTS = new Set<StoredEvent['type']>([
 ])
 
 /** Reads from the end, so that the last page of a long session costs no more than that of a short one. */
-export function readEvents(context: Context, input: Input<'readEvents'>): Output<'readEvents'> {
+export async function readEvents(context: Context, input: Input<'readEvents'>): Promise<Output<'readEvents'>> {
   const { log } = context.store
   const record = resolveSession(context, input)
+  // The page tells of this moment, whatever is stored while it is read.
+  const [session, cursor] = [describeSession(context, record), log.lastSeq(record.id)]
+  // A prompt that still waits and a server's status belong on the last page, however long ago they were stored.
+  const waiting = context.sessions.openTurns(record.id).flatMap(({ status, seq }) => (status === 'queued' ? seq : []))
+  const standing = input.before ? [] : [...waiting, ...log.mcpStatusSeqs(record.id)]
+  const pacer = new Pacer()
   const newestFirst: StoredEvent[] = []
   const ended = new Set<string>()
   let items = 0
   let earlier: number | null = null
   for (const event of log.readBackwards(record.id, input.before)) {
+    if (pacer.isDue) await pacer.pause()
     const later = newestFirst.at(-1)
     if ((event.type === 'text' || event.type === 'reasoning') && later?.type === event.type) {
       Object.assign(later, { text: event.text + later.text, seq: event.seq, at: event.at })
@@ -38,14 +46,9 @@ export function readEvents(context: Context, input: Input<'readEvents'>): Output
     if (ITEM_STARTS.has(event.type)) items += 1
     newestFirst.push(event)
   }
-  // A prompt that still waits and a server's status belong on the last page, however long ago they were stored.
-  const waiting = context.sessions.openTurns(record.id).flatMap(({ status, seq }) => (status === 'queued' ? seq : []))
-  const standing = input.before
-    ? []
-    : [...waiting, ...log.mcpStatusSeqs(record.id)].filter((seq) => seq < (earlier ?? 0))
   const events = [
-    ...standing.flatMap((seq) => log.read(record.id, seq - 1).next().value ?? []),
+    ...standing.filter((seq) => seq < (earlier ?? 0)).flatMap((seq) => log.read(record.id, seq - 1).next().value ?? []),
     ...newestFirst.reverse(),
   ]
-  return { session: describeSession(context, record), events, cursor: log.lastSeq(record.id), earlier }
+  return { session, events, cursor, earlier }
 }

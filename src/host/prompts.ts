@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { notResumable } from '../cline/index.js'
 import { checkUploads } from '../platform/attachments.js'
+import { Pacer } from '../platform/pacer.js'
 import type { HostApi, Input } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { StoredEvent } from '../protocol/events.js'
@@ -10,7 +11,7 @@ import { cancelled } from '../sessions/endings.js'
 import { type Submission, storedPrompt } from '../sessions/submission.js'
 import type { TurnRecord } from '../store/event-log.js'
 import type { SessionRecord } from '../store/session-index.js'
-import { type Context, checkedSetup, requireNoTurn, requireOwnAuthority, resolveSession } from './context.js'
+import { type Context, checkedSetup, requireNoTurn, requireOwnAuthority, resolveSession, untouched } from './context.js'
 import { adoptImport } from './continuation.js'
 import { followLog } from './streams.js'
 
@@ -38,11 +39,16 @@ export function promptOperations(context: Context): Pick<HostApi, Operation> {
       const { text, attachments, action, typed } = storedPrompt(store, last)
       // Cline keeps a prompt that got no answer, and the model would read it twice.
       const [memory, sentAt] = [memoryOf(context, id), Date.parse(startOf(last)?.at ?? '')]
-      if (memory.unansweredSince(sentAt)) {
+      const requireUntouched = untouched(context, id)
+      if (await memory.unansweredSince(sentAt)) {
+        requireUntouched()
         await context.sessions.find(id)?.closeCline()
-        requireNoTurn(context, id)
-        memory.takeBackUnanswered(sentAt)
+        await memory.takeBackUnanswered(sentAt, (put) => {
+          requireUntouched()
+          put()
+        })
       }
+      requireUntouched()
       return send({ ...input, session: id, text, attachments, typed }, action)
     },
     approvePlan: async ({ permissionMode, ...target }) => {
@@ -111,6 +117,7 @@ async function submit(
 /** The caller owns the turn: if it goes away first, the turn is cancelled. */
 async function* runTurn(context: Context, input: Input<'runTurn'>, signal?: AbortSignal): AsyncGenerator<StoredEvent> {
   const { store, sessions } = context
+  const pacer = new Pacer()
   const { sessionId, turnId } = await submit(context, input, { awaited: true })
   let started = false
   let owned = true
@@ -120,6 +127,8 @@ async function* runTurn(context: Context, input: Input<'runTurn'>, signal?: Abor
   // Also when the caller is not reading.
   signal?.addEventListener('abort', abandon)
   try {
+    // Attachments take a while to store, and as long to read back.
+    if (input.attachments?.length) await pacer.pause()
     for await (const event of followLog(
       context,
       sessionId,

@@ -1,14 +1,17 @@
 import { opendir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { NativeSessions } from '../cline/index.js'
+import { repositoryRoot } from '../platform/project.js'
 import type { Input } from '../protocol/api.js'
 import { OneworksError, systemCode } from '../protocol/errors.js'
 import { sessionFolders } from '../sessions/belongings.js'
 import { cancelled } from '../sessions/endings.js'
-import type { SessionRecord } from '../store/session-index.js'
+import { type SessionRecord, UNFINISHED } from '../store/session-index.js'
 import { removeWorktree } from '../workspace/index.js'
 import { type Context, resolveSession, withDescendants } from './context.js'
 import { unappliedWorkOf } from './worktrees.js'
+
+type Holdings = Pick<Context, 'store' | 'layout' | 'sessions' | 'editorServers'>
 
 /** What programs put in a home by themselves, and can fetch or make again. */
 const CACHES =
@@ -17,35 +20,47 @@ const MOST_NAMED = 10
 
 /** Deletes a session with its sub-agents. Without `force`, never the only copy of someone's work. */
 export async function removeSession(context: Context, input: Input<'removeSession'>): Promise<void> {
-  const { store, layout, sessions, env } = context
+  const { store, sessions, env } = context
   const { id } = resolveSession(context, input)
   if (!input.force) await requireNothingUnsaved(context, store.sessions.get(id))
-  // A prompt may arrive while the session stops.
-  const stop = async (sessionId: string): Promise<void> => {
-    while (sessions.find(sessionId))
-      await sessions.find(sessionId)?.shutDown('stop', cancelled('The session was deleted.'))
-  }
   const wasLive = sessions.find(id) !== undefined
-  await stop(id)
+  await stop(context, id)
   const session = store.sessions.get(id)
   if (!input.force && wasLive) await requireNothingUnsaved(context, session)
   const worktree = lastUseOfWorktree(context, session)
   if (worktree) await removeWorktree(worktree, env)
-  for (const member of withDescendants(context, session).reverse()) {
-    await stop(member.id)
-    await store.log.shed(member.id)
-    await stop(member.id)
-    const { nativeSessionId } = store.sessions.get(member.id)
-    // A process that has gone on to another session still holds this one's words.
-    for (const other of sessions.all)
-      if (!other.working && other.cline?.hasHad(nativeSessionId ?? '')) await other.closeCline()
-    if (nativeSessionId) NativeSessions.of(layout, member.project).remove(nativeSessionId)
-    store.sessions.remove(member.id)
-    context.editorServers.delete(member.id)
-    const { root, home } = sessionFolders(layout, member.id)
-    for (const folder of [root, home]) await rm(folder, { recursive: true, force: true, maxRetries: 3 })
-  }
+  for (const member of withDescendants(context, session).reverse()) await discardSession(context, member.id)
   await store.erase()
+}
+
+/** Deletes one session and its files, unasked. */
+export async function discardSession(context: Holdings, id: string): Promise<void> {
+  const { store, layout, sessions } = context
+  await stop(context, id)
+  await store.log.shed(id)
+  await stop(context, id)
+  const { nativeSessionId, project, cwd } = store.sessions.get(id)
+  // A process that has gone on to another session still holds this one's words.
+  for (const other of sessions.all)
+    if (!other.working && other.cline?.hasHad(nativeSessionId ?? '')) await other.closeCline()
+  if (nativeSessionId)
+    NativeSessions.of(layout, project === UNFINISHED ? repositoryRoot(cwd) : project).remove(nativeSessionId)
+  store.sessions.remove(id)
+  context.editorServers.delete(id)
+  const { root, home } = sessionFolders(layout, id)
+  for (const folder of [root, home]) await rm(folder, { recursive: true, force: true, maxRetries: 3 })
+}
+
+/** Call as a host opens: a crash may have cut short a rewind's deletions, or the copying of a fork. */
+export async function discardLeftovers(context: Holdings): Promise<void> {
+  const { store } = context
+  for (const { id } of [...store.sessions.list(UNFINISHED)]) await discardSession(context, id)
+  await store.log.sweep()
+}
+
+/** A prompt may arrive while the session stops. */
+async function stop({ sessions }: Holdings, id: string): Promise<void> {
+  while (sessions.find(id)) await sessions.find(id)?.shutDown('stop', cancelled('The session was deleted.'))
 }
 
 async function requireNothingUnsaved(context: Context, session: SessionRecord): Promise<void> {
@@ -70,12 +85,9 @@ async function requireNothingUnsaved(context: Context, session: SessionRecord): 
 /** A fork works in the worktree of the session that it was copied from. */
 function lastUseOfWorktree(
   { store }: Context,
-  { id, project, facts: { worktree } }: SessionRecord,
+  { project, facts: { worktree } }: SessionRecord,
 ): SessionRecord['facts']['worktree'] {
-  const shared =
-    worktree &&
-    store.sessions.list(project).some((other) => other.id !== id && other.facts.worktree?.path === worktree.path)
-  return shared ? undefined : worktree
+  return worktree && store.sessions.countIn(project, worktree.path) === 1 ? worktree : undefined
 }
 
 async function filesIn(home: string, below: string, found: string[] = []): Promise<string[]> {

@@ -1,7 +1,9 @@
 import type { EventEmitter } from 'node:events'
-import { setImmediate as nextTask, setTimeout as sleep } from 'node:timers/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { Pacer } from '../platform/pacer.js'
 import type { Output } from '../protocol/api.js'
 import type { StoredEvent } from '../protocol/events.js'
+import { UNFINISHED } from '../store/session-index.js'
 import { type Context, describeSession } from './context.js'
 
 const LIST_CHANGES_EVERY_MS = 40
@@ -63,12 +65,13 @@ export async function* followLog(
   alarm.listen(store.changes, `fault:${sessionId}`, (error) => faults.push(error) && alarm.ring())
   try {
     for (let cursor = after; !alarm.ended; await alarm.sleep()) {
+      const pacer = new Pacer()
       for (const event of store.log.read(sessionId, cursor)) {
+        // A long replay leaves room for other sessions.
+        if (pacer.isDue) await pacer.pause()
         cursor = event.seq
         yield event
         if (alarm.ended) return
-        // A long replay leaves room for other sessions.
-        if (cursor % 200 === 0) await nextTask()
       }
       if (faults.length) throw faults[0]
       // Throws once the session has been deleted.
@@ -91,6 +94,7 @@ export async function* watchSessions(context: Context, signal?: AbortSignal): As
         if (change.changed.length >= LIST_CHANGES_AT_ONCE) break
         touched.delete(id)
         const record = store.sessions.find(id)
+        if (record?.project === UNFINISHED) continue
         if (record) change.changed.push(describeSession(context, record))
         else change.removed.push(id)
       }

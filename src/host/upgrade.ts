@@ -11,7 +11,7 @@ export function fileUnderRepositories(services: { store: Store; layout: Layout }
   for (const project of sessions.projects()) {
     const repository = existsSync(project) ? repositoryRoot(project) : project
     if (repository === project || repository === projectRoot(project)) continue
-    const taken = new Set(sessions.list(repository).map(({ name }) => name))
+    const taken = new Set(Array.from(sessions.list(repository), ({ name }) => name))
     for (const session of sessions.list(project)) {
       const { name } = session
       refile(services, session, {

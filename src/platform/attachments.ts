@@ -21,6 +21,7 @@ export function checkUploads(uploads: Upload[]): Attachment[] {
       'Send fewer.',
     )
   }
+  const totals = { images: 0, text: 0 }
   return uploads.map(({ name, data }) => {
     const given = Buffer.from(data, 'base64')
     const head = given.toString('hex', 0, 12)
@@ -35,6 +36,19 @@ export function checkUploads(uploads: Upload[]): Attachment[] {
     if (bytes.length > limit) {
       const message = `${name} is ${formatBytes(bytes.length)}; the limit for ${image ? 'an image' : 'text'} is ${formatBytes(limit)}.`
       throw new OneworksError('attachment_refused', message, 'Send a smaller file, or name its path in the prompt.')
+    }
+    const [kind, most] = image
+      ? (['images', LIMITS.promptImageBytes] as const)
+      : (['text', LIMITS.promptBytes] as const)
+    // Base64 pads each file to a multiple of three bytes.
+    totals[kind] += image ? Math.ceil(bytes.length / 3) * 3 : bytes.length
+    if (totals[kind] > most) {
+      const message = `With ${name}, the prompt has over ${formatBytes(most)} of attached ${kind}, which is the limit.`
+      throw new OneworksError(
+        'attachment_refused',
+        message,
+        'Send fewer or smaller files, or name their paths in the prompt.',
+      )
     }
     return { name, mediaType: image ?? 'text/plain', size: bytes.length, data: bytes.toString('base64') }
   })

@@ -1,6 +1,9 @@
-import { setImmediate as nextTask } from 'node:timers/promises'
+import { setImmediate as nextTask, setTimeout as sleep } from 'node:timers/promises'
 
 const STRETCH_MS = 8
+/** A request takes several turns of the event loop, and must not wait for a step this long in each. */
+const LONG_STEP_MS = 20
+const REST_MS = 2
 
 /** Lets long work on the main thread leave room for everything else. */
 export class Pacer {
@@ -13,7 +16,18 @@ export class Pacer {
   /** Lets other work run, if this work has had its stretch. */
   async pause(): Promise<void> {
     if (!this.isDue) return
-    await nextTask()
+    await (performance.now() - this.#since > LONG_STEP_MS ? sleep(REST_MS) : nextTask())
     this.#since = performance.now()
   }
+}
+
+/** `Array.from(items, change)`, leaving room for other work. */
+export async function mapPaced<Item, Result>(items: Iterable<Item>, change: (item: Item) => Result): Promise<Result[]> {
+  const pacer = new Pacer()
+  const results: Result[] = []
+  for (const item of items) {
+    results.push(change(item))
+    if (pacer.isDue) await pacer.pause()
+  }
+  return results
 }

@@ -7,6 +7,8 @@ export const LIMITS = {
   promptBytes: 8 * MiB,
   textAttachmentBytes: 2 * MiB,
   imageAttachmentBytes: 3.75 * MiB,
+  /** Of one prompt together. It is 8 MiB in base64, which is all that Cline puts in a request. */
+  promptImageBytes: 6 * MiB,
   attachments: 20,
   requestBytes: 48 * MiB,
   configBytes: 1 * MiB,

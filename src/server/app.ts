@@ -1,6 +1,8 @@
+import { Readable } from 'node:stream'
 import { type Context, Hono } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import * as z from 'zod'
+import { encodeJson, parseJson } from '../platform/json.js'
 import type { Api, Env } from '../protocol/api.js'
 import { exitCodeFor, OneworksError } from '../protocol/errors.js'
 import { LIMITS, requestTooLarge } from '../protocol/limits.js'
@@ -26,7 +28,7 @@ export function createApp(backend: Backend): Hono {
       const input = validate(OPERATIONS[name].input, { ...fields, ...c.req.param() })
       const api = await backend.api(validate(CallerEnv, env), input as object)
       const call = api[name] as (input: unknown, signal?: AbortSignal) => unknown
-      if (!route.stream) return c.json((await call(input)) as object)
+      if (!route.stream) return asJson(await call(input))
       return eventStream((signal) => call(input, signal) as AsyncIterable<object>, c.req.raw.signal, backend.report)
     })
   }
@@ -39,6 +41,15 @@ export function createApp(backend: Backend): Hono {
     return c.json({ error }, statusFor(error))
   })
   return app
+}
+
+async function asJson(value: unknown): Promise<Response> {
+  const pieces = await encodeJson(value)
+  const body =
+    pieces.length === 1
+      ? (pieces[0] as Uint8Array<ArrayBuffer>)
+      : (Readable.toWeb(Readable.from(pieces)) as ReadableStream)
+  return new Response(body, { headers: { 'content-type': 'application/json' } })
 }
 
 async function readFields(c: Context, name: OperationName, { method }: Route): Promise<Record<string, unknown>> {
@@ -57,16 +68,16 @@ async function readFields(c: Context, name: OperationName, { method }: Route): P
 async function readBody(request: Request): Promise<unknown> {
   const length = request.headers.get('content-length')
   if (Number(length) > LIMITS.requestBytes) throw requestTooLarge()
-  const chunks: Uint8Array[] = []
+  const chunks: Buffer[] = []
   let size = 0
   // A declared length is enforced by the HTTP parser, and reading such a body whole is much faster.
   for await (const chunk of length ? [Buffer.from(await request.arrayBuffer())] : (request.body ?? [])) {
     size += chunk.length
     if (size > LIMITS.requestBytes) throw requestTooLarge()
-    chunks.push(chunk)
+    chunks.push(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length))
   }
   try {
-    return size ? JSON.parse(Buffer.concat(chunks).toString()) : {}
+    return size ? await parseJson(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)) : {}
   } catch {
     // The parser's own message quotes the body, which may hold secrets.
     throw new OneworksError('usage', 'The request body is not JSON.')

@@ -21,12 +21,15 @@ export function sessionFolders(
   }
 }
 
-export function memoryOf({ layout, store }: { layout: Layout; store: Store }, sessionId: string): Memory {
-  return new Memory(NativeSessions.of(layout, store.sessions.get(sessionId).project), {
+export function memoryOf(
+  { layout, store }: { layout: Layout; store: Store },
+  sessionId: string,
+  project = store.sessions.get(sessionId).project,
+): Memory {
+  return new Memory(NativeSessions.of(layout, project), {
     record: () => store.sessions.get(sessionId),
     setNativeId: (nativeSessionId) => store.sessions.update(sessionId, { nativeSessionId }),
-    events: () => store.log.read(sessionId),
-    eventsBackwards: () => store.log.readBackwards(sessionId),
+    eventsBackwards: () => store.log.readBackwards(sessionId, store.log.runningTurn(sessionId)?.seq),
   })
 }
 

@@ -31,15 +31,17 @@ export type Briefing = { services: Services; setup: Setup; turn: Turn; memory: M
  * Writes a message out as the model reads it. Only what a person typed can name a workflow, or make Cline read a file.
  * Call `delivered` once Cline has stored it: until then, the next message tells the same news.
  */
-export function compose(
+export async function compose(
   { prompts, notes, lost = [] }: Message,
   briefing: Briefing,
-): { text: string; delivered(): void } {
+): Promise<{ text: string; delivered(): void }> {
   const { setup, turn } = briefing
   const { sessions } = briefing.services.store
-  const { notes: stored = [], planning: wasPlanning } = sessions.get(turn.session.id).facts
+  const { planning: wasPlanning } = sessions.get(turn.session.id).facts
+  const heardPlanning = wasPlanning ?? (await briefing.memory.lastOf([PLANNING, PLANNING_OVER])) === PLANNING
+  const { notes: stored = [] } = sessions.get(turn.session.id).facts
   const planning = turn.authority.mode === 'plan'
-  const leftPlanning = !planning && (wasPlanning ?? briefing.memory.lastOf([PLANNING, PLANNING_OVER]) === PLANNING)
+  const leftPlanning = !planning && heardPlanning
   const record = (event: SessionEvent): boolean => turn.record(event)
   const policy = turn.authority.policy()
   const words = prompts.map(

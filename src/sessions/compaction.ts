@@ -32,7 +32,7 @@ export function overflowOf(error: unknown): { window: number | null } | undefine
   return code === 'cline_error' ? overflowIn(message) : undefined
 }
 
-/** Keeps one turn's requests within the model's window. It can be used once the turn has had a connection. */
+/** Keeps one turn's requests within the model's window. It can be used once the turn has had a connection, and `measure` has run. */
 export class Compaction {
   #meter: ContextMeter | undefined
   #overflows = 0
@@ -40,16 +40,19 @@ export class Compaction {
   constructor(private readonly options: CompactionOptions) {}
 
   get meter(): ContextMeter {
+    return this.#meter as ContextMeter
+  }
+
+  async measure(): Promise<void> {
     const { services, turn, setup, connector, memory } = this.options
-    if (this.#meter) return this.#meter
+    if (this.#meter) return
     const { context, statedWindow } = services.store.sessions.get(turn.session.id).facts
     const stated = statedWindow?.model === connector.model?.id ? statedWindow?.tokens : undefined
     const window = setup.settings.contextWindow ?? connector.model?.window ?? stated ?? null
     const { rules, skills } = setup.assets
     const told = [...rules.map(({ body }) => body), ...skills.map(({ description }) => description)].join('')
-    const start = context ? { tokens: context.used } : { bytes: sizeOf(memory.messages()) }
+    const start = context ? { tokens: context.used } : { bytes: await sizeOf(await memory.messages()) }
     this.#meter = new ContextMeter(window, FIXED_BYTES + Buffer.byteLength(told), start)
-    return this.#meter
   }
 
   /** The provider's own count of the conversation. */
@@ -83,7 +86,7 @@ export class Compaction {
   async recover(error: unknown, text: string, sentAt: number): Promise<boolean> {
     const { turn, memory } = this.options
     await turn.session.closeCline()
-    const answered = memory.takeBackUnanswered(sentAt)
+    const answered = await memory.takeBackUnanswered(sentAt)
     this.#overflowed(error)
     // The estimate may say that the conversation is short enough, and the provider has said otherwise.
     while (!(await this.#compact(answered ? 0 : Buffer.byteLength(text)))) this.#overflowed(error)
@@ -94,8 +97,9 @@ export class Compaction {
   async onRequest(focus: string): Promise<void> {
     const { connector, memory } = this.options
     const nothing = new OneworksError('nothing_to_compact', 'There is no conversation to compact yet.')
-    if (memory.messages().length === 0) throw nothing
+    if ((await memory.messages()).length === 0) throw nothing
     await connector.connect()
+    await this.measure()
     if (!(await this.#compact(0, focus))) throw nothing
   }
 
@@ -127,7 +131,11 @@ export class Compaction {
     const summarise = (entries: string[], bytes: number): Promise<string> =>
       this.#summarise(entries.join('\n'), Math.min(bytes, MOST_BYTES.summary), focus)
     // A prompt brings along what was lost. A compaction by itself has none.
-    const shorter = await shorten(always ? memory.whole() : memory.messages(), { targetBytes, always, summarise })
+    const shorter = await shorten(await (always ? memory.whole() : memory.messages()), {
+      targetBytes,
+      always,
+      summarise,
+    })
     if (!shorter) return false
     await turn.session.closeCline()
     turn.signal.throwIfAborted()
@@ -140,8 +148,8 @@ export class Compaction {
       ),
     )
     const running = turn.root.session.resources?.shell.jobs.filter(({ status }) => status === 'running') ?? []
-    memory.replace(shorter, running.map(describeJob).join('\n'))
-    meter.count(meter.tokensFor(sizeOf(shorter)))
+    await memory.replace(shorter, { note: running.map(describeJob).join('\n') })
+    meter.count(meter.tokensFor(await sizeOf(shorter)))
     this.#publish()
     meter.add(comingBytes)
     // The next compaction takes a new process too.

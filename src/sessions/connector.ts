@@ -164,7 +164,7 @@ export class Connector {
       )
       return fresh
     }
-    if (equipment.mcp.length) memoryOf(services, session.id).makeRoomForImages()
+    if (equipment.mcp.length) await memoryOf(services, session.id).makeRoomForImages()
     const connection = await cline.open(this.#opening(), () => memoryOf(services, session.id).prepareLoad(images))
     services.secrets.add(loginTokens(services.layout))
     services.store.sessions.update(session.id, { nativeSessionId: connection.nativeSessionId })

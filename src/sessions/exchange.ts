@@ -64,7 +64,7 @@ export class Exchange implements RelayedTurn {
       stopWatching()
       clearTimeout(this.#grace)
       // The relay's counts are the provider's own. Cline's leave reasoning out.
-      if (setup.process.launch.route.via !== 'relay') this.usage = connection.usageSince(startedAt)
+      if (setup.process.launch.route.via !== 'relay') this.usage = await connection.usageSince(startedAt)
     }
   }
 

@@ -67,7 +67,7 @@ export class Prompter {
 
   /** A crash may have come before the hook saw a prompt, so one that got no answer is put to `screen` now. */
   async lostItems(screen: (prompt: string) => Promise<string | undefined>): Promise<Item[]> {
-    const items = this.#memory.lostItems()
+    const items = await this.#memory.lostItems()
     const kept: Item[] = []
     for (const [index, item] of items.entries()) {
       const unanswered = item.kind === 'user' && (items[index + 1]?.kind ?? 'user') === 'user'
@@ -83,11 +83,12 @@ export class Prompter {
       prompt.fetched = await turn.root.session.resources?.mcp.expandPrompt(prompt.text, turn.signal)
     let files = message.prompts.flatMap(({ attachments }) => imagesIn(attachments))
     let connection = await connector.connect({ turnId: message.prompts.at(-1)?.turnId ?? '', files })
+    await compaction.measure()
     const briefing = { services, setup, turn, memory: this.#memory, roomForLost: compaction.meter.targetBytes }
     if (this.canPause && message.lost)
       this.#timers.push(setTimeout(() => this.tools.prepareSandbox().catch(services.logFault), SANDBOX_AFTER_MS))
     this.#timers.push(setTimeout(() => this.tools.prepareCheckpoints(), SANDBOX_AFTER_MS))
-    let { text, delivered } = compose(message, briefing)
+    let { text, delivered } = await compose(message, briefing)
     if (this.canPause && (await compaction.makeRoomFor(text))) connection = await connector.connect()
     for (; ; connection = await connector.connect()) {
       const sentAt = Date.now()
@@ -101,7 +102,7 @@ export class Prompter {
         if (!answered) continue
         delivered()
         files = []
-        ;({ text, delivered } = compose({ prompts: [], notes: [CARRY_ON] }, briefing))
+        ;({ text, delivered } = await compose({ prompts: [], notes: [CARRY_ON] }, briefing))
       }
     }
   }
@@ -149,8 +150,8 @@ export class Prompter {
     }
     // With no relay, Cline's file has the provider's count, from the moment that a reply is whole.
     let counted: number | undefined
-    const countFromFile = (): void => {
-      const tokens = this.setup.process.launch.route.via === 'relay' ? undefined : this.#memory.lastContext()
+    const countFromFile = async (): Promise<void> => {
+      const tokens = this.setup.process.launch.route.via === 'relay' ? undefined : await this.#memory.lastContext()
       if (tokens && tokens !== counted) compaction.count(tokens)
       counted = tokens
     }
@@ -162,9 +163,8 @@ export class Prompter {
       onDiscard: () => turn.record({ type: 'reply.discarded' }),
       listener: {
         emit,
-        announce: (call) => {
-          countFromFile()
-          return tools.announce(call)
+        announce: async (call) => {
+          await Promise.all([countFromFile(), tools.announce(call)])
         },
         approve: (call) => tools.approve(call),
         perform: (call, target) => tools.perform(call, target).finally(this.recheck),
@@ -177,7 +177,7 @@ export class Prompter {
         },
       },
     }).finally(() => mcp?.settle())
-    if (end === 'finished') countFromFile()
+    if (end === 'finished') await countFromFile()
     if (end !== 'gave-up' || turn.signal.aborted) return end
     // Cline counts repeated calls across prompts, and cannot tell waiting for a job from a loop.
     if (connection.worn && !tools.looping) return 'paused'

@@ -25,7 +25,7 @@ export function endAbandonedTurn({ store, layout }: Pick<Services, 'store' | 'la
   const { project, nativeSessionId } = store.sessions.get(turn.sessionId)
   const transcript = new Transcript(store.log.read(turn.sessionId, turn.seq - 1))
   const startedAt = Date.parse(transcript.items[0]?.at ?? '')
-  const usage = nativeSessionId ? NativeSessions.of(layout, project).usageSince(nativeSessionId, startedAt) : null
+  const usage = nativeSessionId ? NativeSessions.of(layout, project).usageLeftSince(nativeSessionId, startedAt) : null
   const held = [...transcript.queued.values()].map(({ text }) => heldNotice(text))
   const joined = transcript.items.flatMap((item) => (item.kind === 'user' && item.steered ? item.turnId : []))
   const { action } = storedPrompt(store, turn)

@@ -1,16 +1,19 @@
-import { setImmediate as nextTask } from 'node:timers/promises'
+import { mapPaced, Pacer } from '../platform/pacer.js'
 import type { Database, SqlValue } from '../platform/sqlite.js'
+import { pagesOf } from '../protocol/event-pages.js'
 import type { EventOf, SessionEvent, StoredEvent } from '../protocol/events.js'
 import type { EncodedEvent } from '../protocol/history.js'
 import { titleOf } from '../protocol/title.js'
 import { addUsage } from '../protocol/usage.js'
 import type { Job, TurnStatus, Usage } from '../protocol/values.js'
-import { eventsAfter, eventsBefore } from './event-batches.js'
+import { DroppedEvents } from './dropped-events.js'
+import { deleteLastEvents, eventsAfter, eventsBefore } from './event-batches.js'
 import type { SessionIndex, SessionRecord } from './session-index.js'
 import type { WordIndex } from './word-index.js'
 
 /** `at` is given only for events that happened earlier, in an import or a fork. */
 export type NewEvent = SessionEvent & { at?: string }
+export type PastEvent = SessionEvent & { at: string }
 /** `seq` is the turn's `turn.started` event or, until it starts, its `turn.queued`. */
 export type TurnRecord = {
   sessionId: string
@@ -20,20 +23,23 @@ export type TurnRecord = {
 }
 
 const INSERT_AT_ONCE = 32
-const SHED_AT_ONCE = 100
 const TURN = 'SELECT session_id AS sessionId, id, seq, status FROM turns'
 
 /** The append-only source of truth. The turn table and the session index follow it in the same transaction. */
 export class EventLog {
+  readonly #dropped: DroppedEvents
+
   constructor(
     private readonly db: Database,
     private readonly sessions: SessionIndex,
     private readonly words: WordIndex,
     private readonly onAppend: (sessionId: string) => void,
-  ) {}
+  ) {
+    this.#dropped = new DroppedEvents(db)
+  }
 
   append(sessionId: string, events: (NewEvent | EncodedEvent)[]): void {
-    const now = new Date().toISOString()
+    const [now, pacer] = [new Date().toISOString(), new Pacer()]
     this.db.transaction(() => {
       const first = this.lastSeq(sessionId) + 1
       this.#insert(sessionId, first, events, now)
@@ -57,53 +63,55 @@ export class EventLog {
       }
       if (session) this.sessions.recordActivity(session)
     })
-    this.onAppend(sessionId)
+    // What was slow to write is slow to read, so other work goes in between.
+    if (pacer.isDue) void pacer.pause().then(() => this.onAppend(sessionId))
+    else this.onAppend(sessionId)
+  }
+
+  /** For more than one transaction can store quickly. A crash may leave the first part. */
+  async appendInSteps(sessionId: string, events: PastEvent[]): Promise<void> {
+    await mapPaced(pagesOf(events), (page) => this.append(sessionId, page))
   }
 
   /**
-   * Drops the events from `seq` on. The one exception to append-only: an imported turn is a copy, and Cline may have
-   * been in the middle of it.
+   * Deletes the events from `seq` on, whose numbers are then given again. The one exception to append-only: an imported
+   * turn is a copy, and Cline may have been in the middle of it. It yields between the steps of a long deletion.
    */
-  rewind(sessionId: string, seq: number): void {
-    this.db.transaction(() => {
-      this.words.forget(sessionId, seq)
-      this.db.run('DELETE FROM events WHERE session_id = ? AND seq >= ?', sessionId, seq)
-      this.db.run('DELETE FROM turns WHERE session_id = ? AND seq >= ?', sessionId, seq)
-      const sql = `SELECT json_group_array(body -> 'usage') FROM events WHERE session_id = ? AND type = 'turn.ended'`
-      this.sessions.update(sessionId, { usage: this.db.json<(Usage | null)[]>(sql, sessionId).reduce(addUsage, null) })
-    })
+  *rewind(sessionId: string, seq: number): Generator<void> {
+    while (deleteLastEvents(this.db, sessionId, seq, this.lastSeq(sessionId))) yield
+    this.#dropTurns(sessionId, seq)
+    const sql = `SELECT json_group_array(body -> 'usage') FROM events WHERE session_id = ? AND type = 'turn.ended'`
+    this.sessions.update(sessionId, { usage: this.db.json<(Usage | null)[]>(sql, sessionId).reduce(addUsage, null) })
   }
 
-  /** Takes the events from `from` on out of a session. The count goes on, so a follower's cursor stays true. */
-  takeBack(sessionId: string, from: number): void {
-    this.db.transaction(() => {
-      const [next, last] = [this.nextTurnNumber(sessionId), this.lastSeq(sessionId)]
-      const { usage, facts } = this.sessions.get(sessionId)
-      this.rewind(sessionId, from)
-      const rewoundTurns = (facts.rewoundTurns ?? 0) + next - this.nextTurnNumber(sessionId)
-      // What was spent stays spent.
-      this.sessions.update(sessionId, { usage, facts: { ...facts, rewoundTurns } })
-      const body = JSON.stringify({ type: 'rewound', from })
-      this.db.run(
-        'INSERT INTO events VALUES (?, ?, ?, ?, ?)',
-        sessionId,
-        last + 1,
-        'rewound',
-        new Date().toISOString(),
-        body,
-      )
-    })
-    this.onAppend(sessionId)
-  }
-
-  /** Call before a session is removed. It deletes most of a long log in short steps, which one statement would not. */
-  async shed(sessionId: string): Promise<void> {
-    const sql = `DELETE FROM events WHERE session_id = ? AND seq > ? AND seq <= ? AND type NOT LIKE 'turn.%'`
-    // The last events stay, so that the count goes on.
-    for (let seq = 0, last = this.lastSeq(sessionId); seq + SHED_AT_ONCE < last; seq += SHED_AT_ONCE) {
-      this.db.run(sql, sessionId, seq, seq + SHED_AT_ONCE)
-      await nextTask()
+  /**
+   * Takes the events from `from` on out of a session, in one transaction with `alongside`. The count goes on, so a
+   * follower's cursor stays true. `sweep` then deletes them.
+   */
+  takeBack(sessionId: string, from: number, alongside: () => void): void {
+    try {
+      this.db.transaction(() => {
+        const last = this.lastSeq(sessionId)
+        this.append(sessionId, [{ type: 'rewound', from }])
+        this.#drop(sessionId, from, last)
+        alongside()
+      })
+    } finally {
+      this.#dropped.load()
     }
+  }
+
+  /** Call before a session is removed, which would delete a long log in one step. */
+  shed(sessionId: string): Promise<void> {
+    // The last event stays, so that the count goes on.
+    this.db.transaction(() => this.#drop(sessionId, 1, this.lastSeq(sessionId) - 1))
+    this.#dropped.load()
+    return this.sweep()
+  }
+
+  /** Deletes the events that were taken out of sessions, also those that a crash has left. */
+  sweep(): Promise<void> {
+    return this.#dropped.sweep()
   }
 
   lastSeq(sessionId: string): number {
@@ -112,11 +120,16 @@ export class EventLog {
 
   /** Reads in batches as it is consumed, so a slow reader holds little memory. */
   read(sessionId: string, after = 0): Generator<StoredEvent> {
-    return eventsAfter(this.db, sessionId, after, this.lastSeq(sessionId))
+    const last = this.lastSeq(sessionId)
+    return this.#dropped.skipping(eventsAfter(this.db, sessionId, after, last), (range) =>
+      eventsAfter(this.db, sessionId, range.last, last),
+    )
   }
 
   readBackwards(sessionId: string, before = Number.MAX_SAFE_INTEGER): Generator<StoredEvent> {
-    return eventsBefore(this.db, sessionId, before)
+    return this.#dropped.skipping(eventsBefore(this.db, sessionId, before), (range) =>
+      eventsBefore(this.db, sessionId, range.first),
+    )
   }
 
   /** Where each MCP server's latest status is. */
@@ -139,6 +152,10 @@ export class EventLog {
     return this.db.all(`${TURN} WHERE status IN ('queued', 'running') ORDER BY seq`)
   }
 
+  runningTurn(sessionId: string): TurnRecord | undefined {
+    return this.openTurns().find((turn) => turn.sessionId === sessionId && turn.status === 'running')
+  }
+
   /** Counts from 1, over the turns that began. */
   nextTurnNumber(sessionId: string): number {
     const begun = 'SELECT count(*) FROM turns INDEXED BY begun_turns WHERE session_id = ? AND began'
@@ -151,6 +168,24 @@ export class EventLog {
       WHERE type = 'job' ${sessionId ? 'AND session_id = ?' : ''} GROUP BY session_id, body ->> '$.job.id' + 0`
     const sql = `SELECT json_group_array(json_object('sessionId', session_id, 'job', json(job))) FROM (${latest})`
     return this.db.json(sql, ...(sessionId ? [sessionId] : []))
+  }
+
+  #drop(sessionId: string, first: number, last: number): void {
+    const next = this.nextTurnNumber(sessionId)
+    this.#dropTurns(sessionId, first)
+    const { rewoundTurns = 0 } = this.sessions.get(sessionId).facts
+    this.sessions.addFacts(sessionId, { rewoundTurns: rewoundTurns + next - this.nextTurnNumber(sessionId) })
+    // These are looked up by their own indexes, and not through `read`.
+    for (const type of ['job', 'mcp']) {
+      const sql = `DELETE FROM events INDEXED BY ${type}_events WHERE type = '${type}' AND session_id = ? AND seq BETWEEN ? AND ?`
+      this.db.run(sql, sessionId, first, last)
+    }
+    this.#dropped.add({ sessionId, first, last })
+  }
+
+  #dropTurns(sessionId: string, from: number): void {
+    this.words.forget(sessionId, from)
+    this.db.run('DELETE FROM turns WHERE session_id = ? AND seq >= ?', sessionId, from)
   }
 
   /** Several rows a statement, since each call into SQLite costs as much as a row. */

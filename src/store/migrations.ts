@@ -61,7 +61,12 @@ export const MIGRATIONS: string[] = [
    CREATE INDEX unindexed_turns ON turns (number) WHERE unindexed_from IS NOT NULL;
    ALTER TABLE turns ADD COLUMN began INTEGER NOT NULL DEFAULT 1;
    UPDATE turns SET began = 0 WHERE end_seq IS NULL AND status != 'running';
-   CREATE INDEX begun_turns ON turns (session_id) WHERE began;`,
+   CREATE INDEX begun_turns ON turns (session_id) WHERE began;
+   CREATE TABLE dropped_events (
+     session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+     first_seq INTEGER NOT NULL,
+     last_seq INTEGER NOT NULL
+   );`,
 ]
 
 export function migrate(db: Database, path: string, migrations: string[] = MIGRATIONS): void {

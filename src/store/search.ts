@@ -3,6 +3,7 @@ import type { Database } from '../platform/sqlite.js'
 import type { SearchHit } from '../protocol/history.js'
 import { eventsAfter } from './event-batches.js'
 import { passagesOf, patternOf, phraseOf, snippetOf } from './search-text.js'
+import { UNFINISHED } from './session-index.js'
 import type { WordIndex } from './word-index.js'
 
 /** Part of a session's log. Without `endSeq`, it runs to the end. */
@@ -11,7 +12,7 @@ type Span = [sessionId: string, seq: number, endSeq: number | null]
 const SPANS = `SELECT json_group_array(json_array(session_id, seq, end_seq)) FROM turns
   WHERE began AND number IN (SELECT value FROM json_each(?))`
 const SESSIONS = `SELECT json_group_array(json_array(id, instr(lower(title || ' ' || ifnull(name, '')), lower(?1))))
-  FROM (SELECT id, title, name FROM sessions WHERE ?2 IS NULL OR project = ?2 ORDER BY updated_at DESC)`
+  FROM (SELECT id, title, name FROM sessions WHERE ifnull(project = ?2, project != '${UNFINISHED}') ORDER BY updated_at DESC)`
 const TURNS_AT_ONCE = 3000
 
 /** The word index proposes turns, and their text in the log decides. So punctuation counts, and nothing is missed. */

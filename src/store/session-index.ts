@@ -48,6 +48,10 @@ export type SessionRecord = {
 const AS_JSON = `json_object('id', id, 'name', name, 'title', title, 'cwd', cwd, 'project', project,
   'nativeSessionId', native_id, 'parentId', parent_id, 'origin', origin, 'freshOnly', fresh_only,
   'options', json(options), 'rules', json(rules), 'facts', json(facts), 'usage', json(usage), 'updatedAt', updated_at)`
+/** The project of a fork that is still being copied. No list shows it, and a crash leaves it to be deleted. */
+export const UNFINISHED = '(unfinished)'
+
+const LIST_AT_ONCE = 250
 const SCRIPTED = "facts ->> 'scripted' IS TRUE"
 const COLUMNS =
   'name, title, cwd, project, native_id, parent_id, origin, fresh_only, options, rules, facts, usage, updated_at'
@@ -119,12 +123,27 @@ export class SessionIndex {
     return this.find(id) ?? notFound(id)
   }
 
-  /** Newest first. */
-  list(project: string | undefined, limit = -1, scripted?: boolean): SessionRecord[] {
+  /** Newest first. Reads in batches as it is consumed. */
+  *list(project: string | undefined, limit = -1, scripted?: boolean): Generator<SessionRecord> {
     const kind = scripted === undefined ? 'TRUE' : scripted ? SCRIPTED : `NOT (${SCRIPTED}) AND parent_id IS NULL`
-    return project === undefined
-      ? this.#select(`WHERE ${kind} ORDER BY updated_at DESC LIMIT ?`, limit)
-      : this.#select(`WHERE project = ? AND ${kind} ORDER BY updated_at DESC LIMIT ?`, project, limit)
+    const ids = this.db.json<string[]>(
+      `SELECT json_group_array(id) FROM (SELECT id FROM sessions
+        WHERE project ${project === undefined ? '!=' : '='} ? AND ${kind} ORDER BY updated_at DESC LIMIT ?)`,
+      project ?? UNFINISHED,
+      limit,
+    )
+    for (let start = 0; start < ids.length; start += LIST_AT_ONCE) {
+      const some = ids.slice(start, start + LIST_AT_ONCE)
+      const found = this.#select('WHERE id IN (SELECT value FROM json_each(?))', JSON.stringify(some))
+      const byId = new Map(found.map((record) => [record.id, record]))
+      yield* some.flatMap((id) => byId.get(id) ?? [])
+    }
+  }
+
+  /** How many sessions work in a worktree. */
+  countIn(project: string, worktreePath: string): number {
+    const sql = `SELECT count(*) FROM sessions WHERE project = ? AND facts ->> '$.worktree.path' = ?`
+    return this.db.json(sql, project, worktreePath)
   }
 
   /** One that has had a prompt comes first and, with `conversationFirst`, one that not only scripts have used. */

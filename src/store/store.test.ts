@@ -61,7 +61,28 @@ describe('the log', () => {
     const id = create()
     store.log.append(id, [started('Go'), ...Array.from({ length: 450 }, () => said('x')), ended()])
     await store.log.shed(id)
-    expect([store.log.lastSeq(id), [...store.log.read(id)].length]).toEqual([452, 53])
+    expect([store.log.lastSeq(id), [...store.log.read(id)].length]).toEqual([452, 1])
+  })
+
+  test('events that are taken back are gone at once, and deleted in steps, also after a crash', async () => {
+    const { store, create, path } = open()
+    const id = create()
+    const long = Array.from({ length: 450 }, () => said('x'))
+    store.log.append(id, [started('Kept'), ended(), started('Taken', 'u'), ...long, ended('u')])
+    expect(() => store.log.takeBack(id, 3, () => JSON.parse(''))).toThrow()
+    expect([...store.log.read(id)]).toHaveLength(454)
+    store.log.takeBack(id, 3, () => store.log.append(id, [said('after')]))
+    const seqs = ({ log }: Store) => [log.read(id), log.readBackwards(id)].map((all) => [...all].map(({ seq }) => seq))
+    const expected = [
+      [1, 2, 455, 456],
+      [456, 455, 2, 1],
+    ]
+    expect(seqs(store)).toEqual(expected)
+    store.close()
+    const next = open(path).store
+    expect([seqs(next), next.log.nextTurnNumber(id)]).toEqual([expected, 3])
+    await next.log.sweep()
+    expect([seqs(next), next.db.json('SELECT count(*) FROM events')]).toEqual([expected, 4])
   })
 
   test('refuses work that outlives the store', () => {

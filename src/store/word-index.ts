@@ -1,14 +1,20 @@
 import { setImmediate as nextTask, setTimeout as sleep } from 'node:timers/promises'
+import { Pacer } from '../platform/pacer.js'
 import type { Database } from '../platform/sqlite.js'
 import { eventsAfter } from './event-batches.js'
 import { asWords, passagesOf } from './search-text.js'
 
 type Unindexed = [number: number, sessionId: string, from: number, endSeq: number, parts: number]
 
+/** Text of a turn, and the event at which the turn's further text begins. */
+type Stretch = { text: string; rest: number | null }
+
 /** A long turn takes several rows of the index. The row of its part n is its number plus n times this. */
 const PART = 2 ** 32
 /** Each step is some ten milliseconds of work. */
 const STEP = { characters: 128 * 1024, turns: 64, mergedPages: 64 }
+/** Pieces of one passage share this much, so that a phrase across a cut is whole in one of them. */
+const OVERLAP_CHARACTERS = 8 * 1024
 const QUIET_MS = 250
 const REST_BESIDE_TURNS_MS = 20
 
@@ -21,6 +27,8 @@ export class WordIndex {
   readonly #timer: NodeJS.Timeout
   #lastWork: Promise<unknown> = Promise.resolve()
   #closed = false
+  /** What is left of a stretch that was too long for one step. Without it, the stretch is added again from its start. */
+  #begun: (Stretch & { number: number }) | undefined
 
   constructor(private readonly db: Database) {
     // After a fault, such as a full disk, search is slower but complete, and the next turn tries again.
@@ -46,6 +54,7 @@ export class WordIndex {
 
   /** Call before the turns go. Their words stay on disk, unreachable, until `purge`. */
   forget(sessionId: string, fromSeq = 0): void {
+    this.#begun = undefined
     const sql = `SELECT json_group_array(json_array(number, index_parts)) FROM turns
       WHERE session_id = ? AND seq >= ? AND end_seq IS NOT NULL`
     const rows = this.db
@@ -74,7 +83,8 @@ export class WordIndex {
   #inSteps(step: () => boolean): Promise<void> {
     const isTurnRunning = `SELECT count(*) FROM turns WHERE status IN ('queued', 'running') AND status != 'queued'`
     const work = this.#lastWork.then(async () => {
-      while (!this.#closed && step()) await (this.db.json(isTurnRunning) ? sleep(REST_BESIDE_TURNS_MS) : nextTask())
+      for (let pacer = new Pacer(); !this.#closed && step(); pacer = new Pacer())
+        await (this.db.json(isTurnRunning) ? sleep(REST_BESIDE_TURNS_MS) : pacer.isDue ? pacer.pause() : nextTask())
     })
     this.#lastWork = work.catch(() => {})
     return work
@@ -84,17 +94,22 @@ export class WordIndex {
   #addSome(): boolean {
     const sql = `SELECT json_group_array(json_array(number, session_id, unindexed_from, end_seq, index_parts)) FROM (
       SELECT * FROM turns INDEXED BY unindexed_turns WHERE unindexed_from IS NOT NULL ORDER BY number LIMIT ${STEP.turns})`
-    const parts: { number: number; part: number; text: string; rest: number | null }[] = []
+    const parts: (Stretch & { number: number; part: number })[] = []
+    const begun = this.#begun
+    let left: typeof begun
     let room = STEP.characters
     for (const [number, sessionId, from, endSeq, part] of this.db.json<Unindexed[]>(sql)) {
       if (room <= 0) break
-      let [text, rest] = ['', null as number | null]
-      for (const passage of passagesOf(eventsAfter(this.db, sessionId, from - 1, endSeq))) {
-        if (text.length >= STEP.characters) rest = passage.from
-        if (rest) break
-        text += `${passage.text}\n`
-      }
-      parts.push({ number, part, text, rest })
+      const { text, rest } = begun?.number === number ? begun : this.#stretchAt(sessionId, from, endSeq)
+      if (text.length > 2 * STEP.characters)
+        left = { number, text: text.slice(STEP.characters - OVERLAP_CHARACTERS), rest }
+      parts.push({
+        number,
+        part,
+        ...(left
+          ? { text: text.slice(0, STEP.characters).toWellFormed(), rest: from }
+          : { text: text.toWellFormed(), rest }),
+      })
       room -= text.length
     }
     if (!parts.length) return false
@@ -105,6 +120,16 @@ export class WordIndex {
       for (const { number, part, text } of parts)
         this.db.run('INSERT INTO turn_words (rowid, words) VALUES (?, ?)', number + part * PART, asWords(text))
     })
+    this.#begun = left
     return true
+  }
+
+  #stretchAt(sessionId: string, from: number, endSeq: number): Stretch {
+    let text = ''
+    for (const passage of passagesOf(eventsAfter(this.db, sessionId, from - 1, endSeq))) {
+      if (text.length >= STEP.characters) return { text, rest: passage.from }
+      text += `${passage.text}\n`
+    }
+    return { text, rest: null }
   }
 }

@@ -98,7 +98,7 @@ test('--json --yolo takes 2 MB from stdin, never asks, and prompts again until s
   const { requests, asked } = await playTurn(rig, connection, { prompt, replies })
   expect([requests[0].model, requests[0].raw.includes(prompt)]).toEqual([RIG_MODEL, true])
   expect([requests.length, asked, existsSync(join(rig.project, 'unasked'))]).toEqual([3, [], true])
-  expect(connection.usageSince()).toMatchObject({ inputTokens: 3000, outputTokens: 60 })
+  expect(await connection.usageSince()).toMatchObject({ inputTokens: 3000, outputTokens: 60 })
 })
 
 test('--json --plan runs commands unasked, unless the tool is disabled', async () => {

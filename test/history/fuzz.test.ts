@@ -44,7 +44,7 @@ function withValues(json: string, edits: [number, unknown][]) {
 async function expectAllOrNothing(box: ReturnType<typeof inProcess>, input: object) {
   const { imported, skipped } = await box.importAll(input)
   for (const code of Object.values(skipped)) expect(code).toMatch(/^history_/)
-  expect(box.store.sessions.list(undefined)).toHaveLength(imported.length)
+  expect([...box.store.sessions.list(undefined)]).toHaveLength(imported.length)
   expect(box.store.log.openTurns()).toEqual([])
   for (const id of imported) {
     const events = box.eventsOf(id)

@@ -200,7 +200,7 @@ test('parent links hold in any order of import and deletion, and never dangle', 
       const id = idOf(nativeId)
       if (id) store.sessions.remove(id)
       else await importAll({ nativeSessionIds: [nativeId] })
-      for (const { nativeSessionId, parentId } of store.sessions.list(undefined)) {
+      for (const { nativeSessionId, parentId } of [...store.sessions.list(undefined)]) {
         expect(parentId).toBe(idOf(parents[nativeSessionId]))
       }
     }
@@ -219,7 +219,7 @@ test('a parent in another project, in another source or in a loop gives no link'
 
   await importAll({ allProjects: true })
   await importAll({ source: other.root })
-  expect(store.sessions.list(undefined).map((session) => session.parentId)).toEqual(Array(5).fill(null))
+  expect([...store.sessions.list(undefined)].map((session) => session.parentId)).toEqual(Array(5).fill(null))
   other.db.close()
 })
 
@@ -272,10 +272,10 @@ test('a long import reports progress, lets other work run, and can be interrupte
     expect(update).toMatchObject({ type: 'progress', total: 1500 })
     if (update.done) setImmediate(() => interrupt.abort())
   }
-  const saved = store.sessions.list(project).length
+  const saved = [...store.sessions.list(project)].length
   expect(saved).toBeGreaterThan(0)
   expect(saved).toBeLessThan(1500)
 
   expect((await importAll()).imported).toHaveLength(1500 - saved)
-  expect(store.sessions.list(project).filter(({ id }) => store.log.lastSeq(id) === 3)).toHaveLength(1500)
+  expect([...store.sessions.list(project)].filter(({ id }) => store.log.lastSeq(id) === 3)).toHaveLength(1500)
 })

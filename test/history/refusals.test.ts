@@ -59,7 +59,7 @@ test.each([
   ])
   await expect(history.preview({ cwd: project, nativeSessionId: 'bad' }, env)).rejects.toMatchObject({ code })
   expect(await importAll()).toEqual({ imported: ['good'], skipped: { bad: code } })
-  expect(store.sessions.list(undefined)).toHaveLength(1)
+  expect([...store.sessions.list(undefined)]).toHaveLength(1)
 })
 
 test('an id that is no plain name is refused, since it would later name a folder', async () => {
@@ -97,7 +97,7 @@ test.each<[string, string, (cline: Cline) => void]>([
 
   expect(await list()).toMatchObject({ sessions: [], problems: [{ code }] })
   await expect(importAll()).rejects.toMatchObject({ code, hint: expect.any(String) })
-  expect(store.sessions.list(undefined)).toEqual([])
+  expect([...store.sessions.list(undefined)]).toEqual([])
 })
 
 describe('the size limit', () => {

@@ -139,7 +139,7 @@ export class AcpConnection implements Connection {
     return { connection, forget }
   }
 
-  usageSince(time: number): Usage | null {
+  usageSince(time: number): Promise<Usage | null> {
     return new NativeSessions(this.agent.launch.spec.nativeFolder).usageSince(this.nativeSessionId, time)
   }
 

@@ -28,7 +28,7 @@ export async function warmUp(agent: AcpAgent, goOn = (): boolean => true): Promi
         : NativeSessions.newId()
     try {
       if (round === 'load') {
-        native.seed(sessionId, place.cwd, [{ id: 'first', role: 'user', content: PROMPT }])
+        await native.seed(sessionId, place.cwd, [{ id: 'first', role: 'user', content: PROMPT }])
         await agent.control('session/load', { ...place, sessionId })
       }
       await agent.control('session/prompt', { sessionId, prompt: PROMPT }).catch(() => {})

@@ -112,9 +112,9 @@ export const CHECKS = {
   async artifact(rig) {
     const session = await openSession(rig)
     await playTurn(rig, session, { prompt: 'Keep this.', replies: [{ text: 'Kept.' }] })
-    const stored = JSON.stringify(rig.native.messages(session.nativeSessionId))
+    const stored = JSON.stringify(await rig.native.messages(session.nativeSessionId))
     must(/Keep this\..*Kept\./.test(stored), 'The messages file did not hold the turn when the prompt returned.')
-    const usage = session.usageSince(0)
+    const usage = await session.usageSince(0)
     const exact = Object.entries(SCRIPTED_USAGE).every(([name, count]) => Reflect.get(usage ?? {}, name) === count)
     must(exact, `It recorded the usage ${JSON.stringify(usage)} in place of ${JSON.stringify(SCRIPTED_USAGE)}.`)
     return 'The messages file holds the turn and its exact token counts.'
@@ -138,11 +138,11 @@ export const CHECKS = {
     const { requests } = await playTurn(rig, second)
     must(!requests[0]?.raw.includes('plover'), 'A second session in one process was sent words of the first.')
     const later = [{ id: 'later', role: 'user', content: [{ type: 'text', text: 'Written by another process.' }] }]
-    rig.native.seed(first.nativeSessionId, rig.project, later)
+    await rig.native.seed(first.nativeSessionId, rig.project, later)
     await playTurn(rig, second)
     await second.close(false)
     must(
-      rig.native.messages(first.nativeSessionId)[0]?.id === 'later',
+      (await rig.native.messages(first.nativeSessionId))[0]?.id === 'later',
       'It wrote over a session that it had finished with.',
     )
     return 'Two sessions in one process share no words, and it leaves a finished one alone.'

@@ -60,7 +60,7 @@ export class FreshConnection implements Connection {
     return Promise.reject(new OneworksError('fresh_only', 'A fresh-only session takes one prompt.'))
   }
 
-  usageSince(): Usage | null {
+  async usageSince(): Promise<Usage | null> {
     return usageOf(this.#metrics.map((metrics) => ({ metrics })))
   }
 

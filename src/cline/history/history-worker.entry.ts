@@ -12,7 +12,7 @@ parentPort?.on('message', async (job: { name: keyof HeavyJobs; args: unknown[] }
   if (!job) return parentPort?.close()
   try {
     const value = await (JOBS[job.name] as (...args: unknown[]) => Promise<ReadOutcome[]>)(...job.args)
-    const pages = value.flatMap((each) => ('session' in each ? each.session.pages : []))
+    const pages = value.flatMap((each) => ('session' in each ? [...each.session.pages, each.session.memory ?? []] : []))
     parentPort?.postMessage(
       { value },
       pages.flatMap((page) => (Array.isArray(page) ? [] : (page.buffer as ArrayBuffer))),

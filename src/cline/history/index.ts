@@ -6,7 +6,6 @@ export {
   type NativeSession,
   type ReadDepth,
   type ReadOutcome,
-  readSession,
   type SessionFile,
   unpack,
 } from './session-file.js'

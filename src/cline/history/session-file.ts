@@ -1,4 +1,5 @@
 import { deserialize, serialize } from 'node:v8'
+import { pagesOf } from '../../protocol/event-pages.js'
 import type { EncodedEvent } from '../../protocol/history.js'
 import type { Problem } from '../../protocol/values.js'
 import { type ArtifactFile, parseArtifact, readJsonFile } from './artifact.js'
@@ -16,28 +17,24 @@ export type NativeSession = {
   /** Where each turn begins among the events, counted from 1. */
   turns: { id: string; seq: number }[]
   endedAt: string | undefined
+  /** The messages that Cline can continue the session from, as JSON. */
+  memory?: Uint8Array
 }
 export type SessionFile = { row: NativeRow; file: ArtifactFile }
-/** An outline has no pages. */
-export type ReadDepth = 'outline' | 'events'
+/** An outline has no pages. Only `memory` has that too. */
+export type ReadDepth = 'outline' | 'events' | 'memory'
 export type ReadOutcome = { session: NativeSession } | { problem: Problem }
 
-const PAGE = { characters: 256 * 1024, events: 300 }
-
-/** `memory` is what Cline can continue the session from. */
-export async function readSession(
-  { row, file }: SessionFile,
-  maxBytes: number,
-  depth: ReadDepth,
-): Promise<{ session: NativeSession; memory: unknown[] }> {
+async function readSession({ row, file }: SessionFile, maxBytes: number, depth: ReadDepth): Promise<NativeSession> {
   const json = await readJsonFile(file, maxBytes)
   const { messages, stored } = row.task ? parseTask(json, file.path, row.task) : parseArtifact(json, file.path, row.id)
   const events = translate(messages, row)
   const turns: NativeSession['turns'] = []
   for (const [at, event] of events.entries())
     if (event.type === 'turn.started') turns.push({ id: event.turnId, seq: at + 1 })
-  const pages = depth === 'events' ? intoPages(events) : []
-  return { session: { pages, messages: messages.length, turns, endedAt: events.at(-1)?.at }, memory: stored }
+  const pages = depth === 'outline' ? [] : intoPages(events)
+  const memory = depth === 'memory' ? new TextEncoder().encode(JSON.stringify(stored)) : undefined
+  return { pages, messages: messages.length, turns, endedAt: events.at(-1)?.at, memory }
 }
 
 /** A session that cannot be read gives its problem, and does not stop the rest. */
@@ -45,7 +42,7 @@ export async function readSessions(wanted: SessionFile[], maxBytes: number, dept
   const outcomes: ReadOutcome[] = []
   for (const each of wanted) {
     try {
-      outcomes.push({ session: (await readSession(each, maxBytes, depth)).session })
+      outcomes.push({ session: await readSession(each, maxBytes, depth) })
     } catch (error) {
       outcomes.push({ problem: problemOf(error) })
     }
@@ -58,19 +55,7 @@ export function unpack(page: Page): (TimedEvent | EncodedEvent)[] {
 }
 
 function intoPages(events: TimedEvent[]): Page[] {
-  let page: (TimedEvent | EncodedEvent)[] = []
-  const pages = [page]
-  let size = 0
-  for (const event of events) {
-    if (size > PAGE.characters || page.length === PAGE.events) {
-      page = []
-      pages.push(page)
-      size = 0
-    }
-    const json = JSON.stringify(event)
-    page.push(event.type.startsWith('turn.') ? event : { type: event.type, at: event.at, json })
-    size += json.length
-  }
+  const pages = [...pagesOf(events)]
   // A copy owns its memory, and so can be handed to another thread.
   return pages.length > 1 ? pages.map((each) => new Uint8Array(serialize(each))) : pages
 }

@@ -1,11 +1,13 @@
+import { mapPaced } from '../../platform/pacer.js'
 import type { NativeMessage } from '../native-sessions.js'
 
 /** A part of one of Cline's messages. Fields that we do not know are carried along. */
-export type Block = { type?: string; text?: string; name?: string; input?: unknown; content?: unknown }
+export type Block = { type?: string; text?: string; name?: string; input?: unknown; content?: unknown; data?: string }
 
 /** What a provider charges for an image, in bytes of text. */
 const IMAGE_BYTES = 5000
 const BASE64 = /^[A-Za-z0-9+/=]{1000}/
+const sizes = new WeakMap<NativeMessage, number>()
 
 export function blocksOf({ content }: NativeMessage): Block[] {
   return content as Block[]
@@ -17,10 +19,17 @@ export function isReply({ role, metadata }: NativeMessage): boolean {
 }
 
 /** About how many bytes of text a request spends on these. */
-export function sizeOf(messages: NativeMessage[]): number {
+export async function sizeOf(messages: NativeMessage[]): Promise<number> {
+  return (await mapPaced(messages, sizeOfOne)).reduce((sum, bytes) => sum + bytes, 0)
+}
+
+/** A compaction asks about each message several times. */
+export function sizeOfOne(message: NativeMessage): number {
   const asText = (key: string, value: unknown): unknown =>
     key === 'data' && typeof value === 'string' && BASE64.test(value) ? ' '.repeat(IMAGE_BYTES) : value
-  return messages.reduce((bytes, { content }) => bytes + 30 + Buffer.byteLength(JSON.stringify(content, asText)), 0)
+  const size = sizes.get(message) ?? 30 + Buffer.byteLength(JSON.stringify(message.content, asText))
+  sizes.set(message, size)
+  return size
 }
 
 /** The start and the end of a text, within about `bytes`. */

@@ -1,4 +1,5 @@
 import { withTextFiles } from '../../platform/attachments.js'
+import { Pacer } from '../../platform/pacer.js'
 import type { StoredEvent } from '../../protocol/events.js'
 import { type Item, Transcript } from '../../protocol/transcript.js'
 import type { NativeMessage } from '../native-sessions.js'
@@ -24,10 +25,12 @@ function tell(item: Item): string {
 }
 
 /** A prompt that was blocked, failed or cancelled before any answer was never part of the conversation. */
-export function itemsWorthKeeping(events: StoredEvent[]): Item[] {
+export async function itemsWorthKeeping(events: Iterable<StoredEvent>): Promise<Item[]> {
+  const pacer = new Pacer()
   const items: Item[] = []
   let turn = new Transcript()
   for (const event of events) {
+    if (pacer.isDue) await pacer.pause()
     if (event.type === 'turn.started') turn = new Transcript()
     const ends =
       event.type === 'turn.ended' &&
@@ -50,13 +53,15 @@ function isAnswer({ kind }: Item): boolean {
   return kind === 'assistant' || kind === 'tool'
 }
 
-/** Whether one of Cline's messages has the item, as its own or within a retelling. */
-export function holds({ id: messageId, ts, content }: NativeMessage, item: Item): boolean {
-  if (messageId !== SUMMARY_ID && (ts ?? 0) < Date.parse(item.at)) return false
+/** Tells whether one of Cline's messages has the item, as its own or within a retelling. */
+export function holderOf(item: Item): (message: NativeMessage) => boolean {
+  const at = Date.parse(item.at)
   const text = (item.kind === 'tool' ? tell(item) : item.text).trim()
   // Cline stores a call at once, but its result only with those of the whole round.
   const isOutcome = ({ id, tool_use_id }: Block): boolean =>
     item.kind === 'tool' &&
     item.callId === (tool_use_id ?? (item.status === 'interrupted' && !item.text ? id : undefined))
-  return (content as Block[]).some((block) => block.text?.includes(text) || isOutcome(block))
+  return ({ id, ts, content }) =>
+    (id === SUMMARY_ID || !((ts ?? 0) < at)) &&
+    (content as Block[]).some((block) => block.text?.includes(text) || isOutcome(block))
 }

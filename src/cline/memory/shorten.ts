@@ -1,6 +1,7 @@
+import { mapPaced } from '../../platform/pacer.js'
 import { describeResult } from '../calls/result.js'
 import type { NativeMessage } from '../native-sessions.js'
-import { type Block, blocksOf, clip, clipStrings, isReply, sizeOf } from './blocks.js'
+import { type Block, blocksOf, clip, clipStrings, isReply, sizeOf, sizeOfOne } from './blocks.js'
 
 export type ShortenOptions = {
   targetBytes: number
@@ -26,20 +27,21 @@ export async function shorten(
   { targetBytes, always, summarise }: ShortenOptions,
 ): Promise<NativeMessage[] | undefined> {
   const messages = all.filter((message) => message.role === 'user' || isReply(message))
-  const cut = startOfRecent(messages, always ? 0 : targetBytes * SHARES.recent)
+  const before = await sizeOf(messages)
+  const cut = await startOfRecent(messages, always ? 0 : targetBytes * SHARES.recent)
   const older = messages.slice(0, cut)
-  const recent = fitted(messages.slice(cut), targetBytes)
-  const shorter = (result: NativeMessage[]): NativeMessage[] | undefined =>
-    sizeOf(result) < sizeOf(messages) ? result : undefined
-  const bare = [...older.map(withoutOutput), ...recent]
-  if (!always && sizeOf(bare) <= targetBytes) return shorter(bare)
-  const instructions = instructionsIn(older, targetBytes * SHARES.instructions)
-  const onlyInstructions = !older.some(isReply) && sizeOf(older) <= targetBytes * SHARES.instructions
+  const recent = await fitted(messages.slice(cut), targetBytes)
+  const shorter = async (result: NativeMessage[]): Promise<NativeMessage[] | undefined> =>
+    (await sizeOf(result)) < before ? result : undefined
+  const bare = [...(await mapPaced(older, withoutOutput)), ...recent]
+  if (!always && (await sizeOf(bare)) <= targetBytes) return shorter(bare)
+  const instructions = await instructionsIn(older, targetBytes * SHARES.instructions)
+  const onlyInstructions = !older.some(isReply) && (await sizeOf(older)) <= targetBytes * SHARES.instructions
   if (onlyInstructions && !always) return shorter(bare)
   if (older.length === 0) return undefined
 
   const summaryBytes = targetBytes * SHARES.summary
-  const summary = clip(await summarise(older.flatMap(entriesOf), summaryBytes), summaryBytes)
+  const summary = clip(await summarise((await mapPaced(older, entriesOf)).flat(), summaryBytes), summaryBytes)
   const texts = [...instructions, `${SUMMARY_START}${summary}\n</earlier_conversation>`]
   const head: NativeMessage = {
     id: SUMMARY_ID,
@@ -51,13 +53,13 @@ export async function shorten(
 }
 
 /** It starts with a reply, so that no result loses its call, and holds at least the last one. */
-function startOfRecent(messages: NativeMessage[], bytes: number): number {
+async function startOfRecent(messages: NativeMessage[], bytes: number): Promise<number> {
   let start = messages.findLastIndex(isReply)
   if (start < 0) return messages.length
-  let size = sizeOf(messages.slice(start))
+  let size = await sizeOf(messages.slice(start))
   for (let index = start - 1; index > 0; index--) {
     const message = messages[index] as NativeMessage
-    size += sizeOf([message])
+    size += sizeOfOne(message)
     if (size > bytes) break
     if (isReply(message)) start = index
   }
@@ -65,12 +67,12 @@ function startOfRecent(messages: NativeMessage[], bytes: number): number {
 }
 
 /** The model has yet to see the last results, so they are cut only as far as they must be. */
-function fitted(recent: NativeMessage[], bytes: number): NativeMessage[] {
+async function fitted(recent: NativeMessage[], bytes: number): Promise<NativeMessage[]> {
   let result = recent
-  for (let each = bytes; sizeOf(result) > bytes && each >= 200; each *= 0.7) {
+  for (let each = bytes; (await sizeOf(result)) > bytes && each >= 200; each *= 0.7) {
     // A provider checks its reasoning against a signature.
     const cut = (block: Block): Block => (/thinking/.test(block.type ?? '') ? block : clipStrings(block, each))
-    result = recent.map((message) => ({ ...message, content: blocksOf(message).map(cut) }))
+    result = await mapPaced(recent, (message) => ({ ...message, content: blocksOf(message).map(cut) }))
   }
   return result
 }
@@ -94,13 +96,15 @@ function personsWordsIn({ type, name = '', content }: Block): string | undefined
 }
 
 /** The first always, then the latest that fit. The summary is made from them all. */
-function instructionsIn(messages: NativeMessage[], bytes: number): string[] {
+async function instructionsIn(messages: NativeMessage[], bytes: number): Promise<string[]> {
   const said = messages.flatMap((message) =>
     message.role === 'user' && message.metadata?.userRunSpan !== 0 ? blocksOf(message) : [],
   )
-  const [first, ...later] = said
-    .map((block) => personsWordsIn(block) ?? (block.text ?? '').replace(NOT_THE_PERSONS, '').trim())
-    .filter(Boolean)
+  const words = await mapPaced(
+    said,
+    (block) => personsWordsIn(block) ?? (block.text ?? '').replace(NOT_THE_PERSONS, '').trim(),
+  )
+  const [first, ...later] = words.filter(Boolean)
   if (!first) return []
   const opening = clip(first, later.length ? bytes / 2 : bytes)
   const kept: string[] = []

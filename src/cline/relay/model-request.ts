@@ -1,6 +1,7 @@
 import { createHash, type Hash } from 'node:crypto'
-import { setImmediate as nextTick } from 'node:timers/promises'
 import { digest } from '../../platform/digest.js'
+import { encodeJson, parseJson } from '../../platform/json.js'
+import { Pacer } from '../../platform/pacer.js'
 import type { Format, Reply, Setting } from './formats/format.js'
 import type { Notes } from './notes.js'
 
@@ -8,7 +9,6 @@ import type { Notes } from './notes.js'
 const CHANGING = [/(?<=<env>\n[^<]{0,100}Date: ).*/, /(?<=\n# Workspace Configuration\n)\{\n(?: .*\n)*\}/]
 /** No provider's ordinary cache lasts longer, so after such a pause a fresh date costs nothing. */
 const CACHE_LIFE_MS = 3_600_000
-const STEP_MS = 10
 
 type Pinned = { values: (string | null)[]; usedAt: number }
 /** Digests of texts that Cline holds with a broken start, and how long that start is. */
@@ -33,13 +33,13 @@ export class ModelRequest {
 
   async build(setEffort: ((body: object) => void) | undefined): Promise<Buffer> {
     const { format, setting } = this
-    const body: object = await apart(JSON.parse, await apart(String, this.raw))
+    const body = (await parseJson(this.raw)) as object
     format.clean(body, setting)
     setEffort?.(body)
     format.editSystem(body, (text) => this.#pinned(text))
     await this.#restore(body)
     format.markCache?.(body, setting)
-    return apart((text) => Buffer.from(text), await apart(JSON.stringify, body))
+    return Buffer.concat(await encodeJson(body))
   }
 
   /** `falseStart` is the text of earlier attempts, which Cline has joined to this reply's. */
@@ -89,9 +89,9 @@ export class ModelRequest {
     this.#conversation = createHash('sha256').update(JSON.stringify([this.setting.path, replay?.start(body)]))
     this.#restored = []
     this.#stranded = []
-    let stepStart = 0
+    const pacer = new Pacer()
     for (const message of this.format.messages(body)) {
-      if (performance.now() - stepStart > STEP_MS) stepStart = await nextTick().then(() => performance.now())
+      if (pacer.isDue) await pacer.pause()
       const identity = replay?.identify(message)
       const name = identity && nameOf(identity)
       const key = name && this.#key(name)
@@ -115,12 +115,6 @@ export class ModelRequest {
 
 function nameOf({ text, callIds }: { text: string; callIds: string[] }): string {
   return digest([text.replace(/\s/g, ''), callIds])
-}
-
-/** A request can be many megabytes, so other sessions get their turn between the steps of reading and writing it. */
-async function apart<In, Out>(step: (input: In) => Out, input: In): Promise<Out> {
-  await nextTick()
-  return step(input)
 }
 
 function dropFalseStarts(holder: object, falseStarts: FalseStarts): void {
