@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { PINNED_VERSION } from '../src/cline/binary/versions.js'
-import { HEAP_OPTION } from '../src/cline/launch/launch.js'
+import { RUNTIME_OPTIONS } from '../src/cline/launch/launch.js'
 import { acpxProgram } from '../test/acp/acpx-program.js'
 import { CLINE_VERSION, clineBinary } from '../test/support/cline-cache.js'
 import { KEY } from '../test/support/sandbox.js'
@@ -11,7 +11,7 @@ import { command } from './harness.js'
 export type Acpx = ReturnType<typeof acpxIn>
 type Endpoint = { provider?: string; model?: string; baseUrl?: string }
 
-/** For a Cline that another client starts. It gets each setting that makes ours fast: no hub daemon, no telemetry, our heap option. */
+/** For a Cline that another client starts. It gets each setting that makes ours fast: no hub daemon, no telemetry, our runtime options. */
 export function bareClineEnv(box: Box, endpoint: Endpoint = {}): Record<string, string | undefined> {
   const home = join(box.root, 'acpx')
   mkdirSync(home, { recursive: true })
@@ -35,7 +35,7 @@ export function bareClineEnv(box: Box, endpoint: Endpoint = {}): Record<string, 
     CLINE_SESSION_BACKEND_MODE: 'local',
     CLINE_NO_AUTO_UPDATE: '1',
     E2E_TEST: 'true',
-    ...(CLINE_VERSION === PINNED_VERSION && HEAP_OPTION),
+    ...(CLINE_VERSION === PINNED_VERSION && RUNTIME_OPTIONS),
   }
 }
 

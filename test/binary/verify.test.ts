@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path'
 import { expect, test } from 'vitest'
 import { CHECKS } from '../../src/cline/contract/checks.js'
 import { callTool, clineBinary, sandbox, steps, writeFile } from '../support/index.js'
+import { filesUnder } from '../support/inspect.js'
 import { writeProgram } from './programs.js'
 
 const VERIFY = ['adapter', 'verify', 'cline']
@@ -26,7 +27,7 @@ test('an interrupted verify leaves no folder and no verdict', async () => {
   child.kill('SIGINT')
   expect((await done).code).toBe(130)
   expect(readdirSync(box.userHome)).toEqual([])
-  expect(box.exists(join(box.home, 'oneworks-cline', 'verdicts'))).toBe(false)
+  expect(filesUnder(box.home).filter((path) => /verdicts\/(?!sandbox$)/.test(path))).toEqual([])
 })
 
 test('Cline 3.0.62 is refused or fresh-only until it is verified, and again once it is replaced', async () => {

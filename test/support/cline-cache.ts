@@ -9,8 +9,9 @@ export const BIN = resolve('dist/oneworks.cjs')
 const cacheHome = resolve('.cache/home')
 /** Managed Cline versions, installed once and linked into each sandbox. */
 export const CACHED_BINARIES = join(cacheHome, 'oneworks-cline', 'cli')
-/** The server's bytecode, which a home has from its second start on. */
+/** What a home has from its second use on: the server's bytecode, and the proof that the sandbox works here. */
 export const CACHED_BYTECODE = resolve('.cache/compiled')
+export const CACHED_PROOF = resolve('.cache/sandbox-proof')
 
 /** The path of a real Cline binary, installed through the product on first use. */
 export function clineBinary(version = CLINE_VERSION) {

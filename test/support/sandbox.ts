@@ -12,10 +12,11 @@ import {
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { connectApi } from '../../src/client/connection.js'
+import { writeAtomically } from '../../src/platform/files.js'
 import { startScriptedModel } from '../../src/scripted-model/model.js'
 import { startRefusingProxy } from '../../src/scripted-model/refusing-proxy.js'
 import type { Script } from '../../src/scripted-model/script.js'
-import { BIN, CACHED_BINARIES, CACHED_BYTECODE, CLINE_VERSION } from './cline-cache.js'
+import { BIN, CACHED_BINARIES, CACHED_BYTECODE, CACHED_PROOF, CLINE_VERSION } from './cline-cache.js'
 
 export const KEY = 'sk-made-up-0123456789abcdef'
 
@@ -43,6 +44,8 @@ export async function createSandbox(options: Options = {}) {
   symlinkSync(CACHED_BINARIES, join(home, 'oneworks-cline', 'cli'))
   mkdirSync(CACHED_BYTECODE, { recursive: true })
   symlinkSync(CACHED_BYTECODE, join(home, 'oneworks-cline', 'compiled'))
+  const proof = join(home, 'oneworks-cline', 'verdicts', 'sandbox')
+  if (existsSync(CACHED_PROOF)) writeAtomically(proof, readFileSync(CACHED_PROOF))
   const model = await startScriptedModel(options.script ?? (() => ({ text: 'Hello from the model.' })))
   const proxy = await startRefusingProxy()
   const env = {
@@ -121,6 +124,7 @@ export async function createSandbox(options: Options = {}) {
     async close() {
       await run(['server', 'stop'], { cwd: root })
       await Promise.all([model.close(), proxy.close()])
+      if (existsSync(proof)) writeAtomically(CACHED_PROOF, readFileSync(proof))
       rmSync(root, { recursive: true, force: true, maxRetries: 3 })
     },
   }

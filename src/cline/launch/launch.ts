@@ -43,8 +43,11 @@ export type Tools = {
   providerSearch: boolean
 }
 
-/** Fewer garbage collections while Cline loads. Its runtime exits on an option that it does not know. */
-export const HEAP_OPTION = { BUN_JSC_largeHeapSize: String(64 << 20) }
+/**
+ * Fewer garbage collections while Cline loads, and no optimising compiler, which takes a sixth of the CPU time of a start
+ * and pays only at thousands of chunks a second. Its runtime exits on an option that it does not know.
+ */
+export const RUNTIME_OPTIONS = { BUN_JSC_largeHeapSize: String(64 << 20), BUN_JSC_useDFGJIT: '0' }
 const HOST_SERVER = 'oneworks'
 export const REPLACED_TOOLS = [
   'run_commands',
@@ -168,7 +171,7 @@ export class Launch {
       CLINE_MESSAGE_BUILDER_MAX_TOOL_RESULT_CHARS: '24000',
       ...(model ? { CLINE_MODEL: model } : {}),
       ...(telemetry === 'off' ? { CLINE_TELEMETRY_DISABLED: '1', E2E_TEST: 'true' } : {}),
-      ...(isPinned(binary) ? HEAP_OPTION : {}),
+      ...(isPinned(binary) ? RUNTIME_OPTIONS : {}),
       // A warm-up turn runs below this folder, and must not find a repository, and its hooks, above it.
       GIT_CEILING_DIRECTORIES: this.folder,
       // Bash reads BASH_ENV only when it does not take itself for a first, remote shell.
