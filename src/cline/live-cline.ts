@@ -6,21 +6,17 @@ import { notice } from '../protocol/notice.js'
 import type { AcpAgent } from './acp/agent.js'
 import { AcpConnection } from './acp/connection.js'
 import { knownMethod, loginRequired, signIn } from './acp/sign-in.js'
-import { type Assets, stageAssets } from './assets/assets.js'
+import { stageAssets } from './assets/assets.js'
 import { gateError, gateProblem } from './binary/gate.js'
 import type { Binary } from './binary/locate.js'
 import type { Connection } from './connection.js'
 import { FreshConnection, NOT_FOR_PLANNING } from './fresh/connection.js'
-import type { Tools } from './launch/launch.js'
 import { needsSignInChoice } from './launch/route.js'
 import { discardAgent, type Machine, prepareLaunch, startAgent } from './launcher.js'
 import { type ChoiceKind, loginTokens } from './login-store.js'
-import { type ProcessSpec, processKey } from './process-spec.js'
+import { type Equipment, type ProcessSpec, sessionKey } from './process-spec.js'
 import type { Slots } from './slots.js'
 import type { Spares } from './spares.js'
-
-/** What a session gives a process once it has one. Cline reads it at the first prompt or load, and never again. */
-export type Equipment = Tools & { assets: Assets }
 
 /** Whom a process that is starting reports to. */
 export type Opening = {
@@ -55,7 +51,7 @@ export class LiveCline {
     private readonly binary: Binary,
     private readonly equipment: Equipment,
   ) {
-    this.#key = keyOf(spec, binary, equipment)
+    this.#key = sessionKey(spec, binary, equipment)
   }
 
   /** Known from the moment that Cline starts, which is before it is connected. */
@@ -66,7 +62,9 @@ export class LiveCline {
   /** Whether it can take the next prompt, and still is what would be started for it. */
   suits(spec: ProcessSpec, binary: Binary, equipment: Equipment): boolean {
     const { connection } = this
-    return connection?.pid != null && !connection.worn && !this.#closing && this.#key === keyOf(spec, binary, equipment)
+    return (
+      connection?.pid != null && !connection.worn && !this.#closing && this.#key === sessionKey(spec, binary, equipment)
+    )
   }
 
   /**
@@ -83,11 +81,14 @@ export class LiveCline {
     const provider = route.via === 'login' ? await this.#signIn(opening, agent, 'login') : route.provider.clineId
     if (route.via !== 'login' && needsSignInChoice(route)) await this.#signInBesideCloud(opening, agent)
     this.#agent = agent
-    // A process that has had a session has these very files already.
-    if (agent.nativeIds.size === 0) stageAssets(this.equipment.assets, agent.launch.clineDir)
-    agent.launch.equip(this.equipment)
     const id = await nativeId()
     opening.signal.throwIfAborted()
+    this.connection = agent.takeBlank?.(id ? undefined : this.#key)
+    const isStaged = agent.served === this.#key
+    agent.served = this.#key
+    if (this.connection) return this.connection
+    if (!isStaged) stageAssets(this.equipment.assets, agent.launch.clineDir)
+    agent.launch.equip(this.equipment)
     this.connection = await abortable(AcpConnection.open(agent, id, provider), opening.signal)
     return this.connection
   }
@@ -205,8 +206,4 @@ export class LiveCline {
     opening.onStage(undefined)
     return methodId
   }
-}
-
-function keyOf(spec: ProcessSpec, binary: Binary, equipment: Equipment): string {
-  return processKey(spec, binary) + JSON.stringify([equipment, spec.settings.authMethod])
 }

@@ -1,13 +1,15 @@
 import { isCi } from '../platform/ci.js'
 import type { AcpAgent } from './acp/agent.js'
+import { openBlankSession } from './acp/blank-session.js'
 import { warmUp } from './acp/warm-up.js'
 import { freshOnlyReason, gateProblem } from './binary/gate.js'
 import { type Binary, installedBinary } from './binary/locate.js'
 import { type Machine, startAgent } from './launcher.js'
-import { type ProcessSpec, processKey } from './process-spec.js'
+import { type Equipment, type ProcessSpec, processKey, sessionKey } from './process-spec.js'
 
 /** Gives the process that a new session would get now, and throws if such a session could not start. */
 type Wish = () => ProcessSpec
+type Wanted = { spec: ProcessSpec; binary: Binary; key: string }
 type Spare = {
   key: string
   wish: Wish
@@ -40,8 +42,8 @@ export class Spares {
     return [...this.#byFolder.values()].filter((spare) => spare.state === 'ready').length
   }
 
-  /** Has a spare ready, if the config allows one. */
-  async keep(wish: Wish): Promise<void> {
+  /** Has a spare ready, if the config allows one. `likely` is what the next session will probably be given. */
+  async keep(wish: Wish, likely?: Equipment): Promise<void> {
     const wanted = this.#wanted(wish)
     if (!wanted) return
     const { spec, binary, key } = wanted
@@ -56,7 +58,7 @@ export class Spares {
     const agent = startAgent(this.machine, spec, binary)
     const spare: Spare = { key, wish, expiresAt, state: 'starting', agent, warmed: agent }
     this.#byFolder.set(cwd, spare)
-    spare.warmed = this.#warm(cwd, spare, binary).catch(() => this.#drop(cwd, spare))
+    spare.warmed = this.#warm(cwd, spare, wanted, likely).catch(() => this.#drop(cwd, spare))
   }
 
   /** Offers a process until the returned function is called. */
@@ -108,7 +110,7 @@ export class Spares {
     await this.clear()
   }
 
-  #wanted(wish: Wish): { spec: ProcessSpec; binary: Binary; key: string } | undefined {
+  #wanted(wish: Wish): Wanted | undefined {
     if (this.#closed) return undefined
     try {
       const spec = wish()
@@ -122,11 +124,12 @@ export class Spares {
     }
   }
 
-  async #warm(folder: string, spare: Spare, binary: Binary): Promise<void> {
+  async #warm(folder: string, spare: Spare, { spec, binary }: Wanted, likely?: Equipment): Promise<void> {
     const agent = await spare.agent
     void agent.process.exited.then(() => this.#drop(folder, spare))
     if (gateProblem(binary, await agent.handshake, this.machine.layout)) throw new Error('This binary fails the gate.')
     await warmUp(agent, () => spare.state === 'starting')
+    if (likely && spare.state === 'starting') await openBlankSession(agent, likely, sessionKey(spec, binary, likely))
     if (spare.state === 'starting') spare.state = 'ready'
   }
 

@@ -32,6 +32,7 @@ export class Connector {
   /** Known once there has been a connection. */
   model: (ModelFacts & { id: string | undefined }) | undefined
   #prompts = 0
+  #likelyNext: Equipment | undefined
   #findingOut: Promise<ModelFacts> | undefined
 
   private constructor(
@@ -66,6 +67,7 @@ export class Connector {
     const { session, signal } = this.turn
     const { process: spec } = this.setup
     const equipment = this.#equipment()
+    if (!this.turn.parent) this.#likelyNext = equipment
     const live = session.cline
     const suits = live?.suits(spec, this.binary, equipment) && !images?.files.length
     const connection = suits ? (live?.connection as Connection) : await this.#open(equipment, images)
@@ -90,7 +92,7 @@ export class Connector {
     } = this.setup
     const wish = (): ProcessSpec =>
       services.setUp({ cwd, project, origin, options: { model, effort, clineVersion } }, callerEnv).process
-    return setTimeout(() => services.spares.keep(wish).catch(services.logFault), afterMs).unref()
+    return setTimeout(() => services.spares.keep(wish, this.#likelyNext).catch(services.logFault), afterMs).unref()
   }
 
   /** What the first prompt needs to know, beside Cline: the model's facts, and whether the sandbox works. */

@@ -1,8 +1,12 @@
 import { execFileSync } from 'node:child_process'
-import { readdirSync } from 'node:fs'
+import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { PINNED_VERSION } from '../../src/cline/binary/versions.js'
+import { NativeSessions } from '../../src/cline/native-sessions.js'
 import { findMarked } from '../../src/platform/marked-processes.js'
+import { layoutOf } from '../../src/platform/paths.js'
+import { CLINE_VERSION } from '../support/cline-cache.js'
 import { runCommands, sandbox, steps } from '../support/index.js'
 import { filesContaining, isAlive, turn } from '../support/inspect.js'
 
@@ -53,6 +57,37 @@ describe('the spare Cline process', () => {
     await box.run(['server', 'stop'])
     expect(filesContaining(box.home, 'Warm up')).toEqual([])
   })
+
+  it.runIf(CLINE_VERSION === PINNED_VERSION)(
+    'has a blank session open, for a new one that is set up like the last',
+    async () => {
+      const box = await sandbox({ config: { sessions }, script: steps(runCommands('echo ran-$((1 + 1))')) })
+      const run = async () => {
+        const began = Date.now()
+        const { sessionId: session } = await turn(box, ['--yolo', 'go'])
+        const { nativeSessionId } = await box.api.getSession({ session })
+        const { raw, toolResults } = box.model.requests.at(-1)
+        expect([toolResults, raw.includes('Warm up')]).toEqual([[expect.stringContaining('ran-2')], false])
+        await expect.poll(() => spares(box)).toBe(1)
+        // Cline's ids begin with the time.
+        return { session, nativeSessionId, wasBlank: Number.parseInt(nativeSessionId, 10) < began, raw }
+      }
+      box.write('AGENTS.md', 'Mind the heron.')
+      const [first, second] = [await run(), await run()]
+      expect(second).toMatchObject({ wasBlank: true, raw: expect.stringContaining('heron') })
+      rmSync(join(box.project, 'AGENTS.md'))
+      const third = await run()
+      expect([third.wasBlank, third.raw.includes('heron')]).toEqual([false, false])
+
+      await box.run(['stop', second.session])
+      box.model.script = () => ({ text: 'Resumed.' })
+      await turn(box, ['--resume', second.session, 'again'])
+      expect(box.model.requests.at(-1).raw).toContain('ran-2')
+      await box.run(['server', 'stop'])
+      const kept = readdirSync(NativeSessions.of(layoutOf(box.home), box.project).folder)
+      expect(kept).toEqual([first, second, third].map(({ nativeSessionId }) => nativeSessionId))
+    },
+  )
 
   it('is dropped when config or trust changes, gives commands their own environment, and expires', async () => {
     const box = await sandbox({ config: { sessions }, script: steps(runCommands('echo $FLAVOUR')) })

@@ -3,9 +3,11 @@ import { withDeadline } from '../../platform/abort.js'
 import { VERSION } from '../../platform/installation.js'
 import { OneworksError } from '../../protocol/errors.js'
 import { explainExit } from '../binary/launch-failure.js'
+import type { Connection } from '../connection.js'
 import type { Launch } from '../launch/launch.js'
 import { ClineProcess, unexpectedExit } from '../launch/process.js'
 import { effortArguments } from '../launch/route.js'
+import { NativeSessions } from '../native-sessions.js'
 import { Rpc } from './rpc.js'
 
 const CONTROL_DEADLINE_MS = 20_000
@@ -17,6 +19,10 @@ export class AcpAgent {
   readonly handshake: Promise<InitializeResponse>
   /** The sessions that it has had. Asked to load one of them again, it would go on from what it holds in memory. */
   readonly nativeIds = new Set<string>()
+  /** The `sessionKey` of its last session, whose files are still staged. */
+  served: string | undefined
+  /** Gives the session that was opened ahead of time, if that was for this `sessionKey`. There is no second chance. */
+  takeBlank: ((key: string | undefined) => Connection | undefined) | undefined
   #started = false
 
   /** `launch` must be prepared. */
@@ -39,6 +45,13 @@ export class AcpAgent {
       const message = `Cline did not answer ${method} within ${CONTROL_DEADLINE_MS / 1000} s.`
       return new OneworksError('cline_timeout', message, 'Try again; if it happens again, run `oneworks doctor`.')
     })
+  }
+
+  /** Deletes a session that is nobody's, now and after the exit, at which Cline writes it once more. */
+  forget(nativeId: string): void {
+    const remove = (): void => new NativeSessions(this.launch.spec.nativeFolder).remove(nativeId)
+    void this.process.exited.then(remove).catch(() => {})
+    remove()
   }
 
   async close(force: boolean): Promise<void> {

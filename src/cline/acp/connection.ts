@@ -132,11 +132,7 @@ export class AcpConnection implements Connection {
 
   async openAside(): Promise<{ connection: Connection; forget(): void }> {
     const connection = await AcpConnection.open(this.agent, null, this.provider)
-    const natives = new NativeSessions(this.agent.launch.spec.nativeFolder)
-    const forget = (): void => natives.remove(connection.nativeSessionId)
-    // Cline writes it once more as it exits.
-    void this.closed.then(forget).catch(() => {})
-    return { connection, forget }
+    return { connection, forget: () => this.agent.forget(connection.nativeSessionId) }
   }
 
   usageSince(time: number): Promise<Usage | null> {

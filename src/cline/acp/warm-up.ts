@@ -33,7 +33,7 @@ export async function warmUp(agent: AcpAgent, goOn = (): boolean => true): Promi
       }
       await agent.control('session/prompt', { sessionId, prompt: PROMPT }).catch(() => {})
     } finally {
-      native.remove(sessionId)
+      agent.forget(sessionId)
     }
   }
 }
