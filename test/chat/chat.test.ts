@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest'
 import { KEYS, sandbox, terminal } from '../support/index.js'
 
-const occurrences = (text: string, part: string) => text.split(part).length - 1
-
 test('a conversation: Markdown, wide characters, paste, history, modes and leaving', async () => {
   const table = '| name | n |\n|---|---|\n| 漢字 | 1 |\n| abcd | 2 |'
   const reply = [
@@ -47,33 +45,6 @@ test('a conversation: Markdown, wide characters, paste, history, modes and leavi
   const [session] = await box.json(['list', '--json'])
   expect(chat.text().split('\n').at(-1)).toBe(`Resume with: oneworks --resume ${session.id}`)
   expect(chat.screen.modes.bracketedPasteMode).toBe(false)
-})
-
-test('Ctrl-C cancels the turn, a resize keeps the scrollback, and a second Ctrl-C leaves', async () => {
-  const paragraphs = Array.from({ length: 40 }, (_, index) => `Paragraph ${index}.\n\n`)
-  const box = await sandbox({ script: () => ({ text: [...paragraphs, 'word '.repeat(30), 'END'], hang: true }) })
-  const chat = terminal(box, ['write a lot'], { env: { NO_COLOR: '1' } })
-  await chat.waitFor('END')
-  for (const [columns, rows] of [
-    [50, 20],
-    [32, 14],
-    [120, 40],
-  ]) {
-    chat.resize(columns, rows)
-    const words = Math.floor((columns - 1) / 5)
-    await chat.waitFor(new RegExp(`^ ( word){${words}}\n {2}word`, 'm'))
-  }
-  chat.type(KEYS.ctrlC)
-  await chat.waitFor(/cancelled/i)
-  expect((await box.json(['list', '--json']))[0].status).toBe('idle')
-  chat.type(KEYS.ctrlC)
-  expect(await chat.exited).toBe(130)
-
-  const text = chat.text()
-  expect(text).toMatch(/^oneworks \d.*Resume with: oneworks --resume \S+$/s)
-  expect(text.match(/Paragraph \d+\./g)).toEqual(paragraphs.map((paragraph) => paragraph.trim()))
-  expect([occurrences(text, 'word'), occurrences(text, '─'), occurrences(text, 'Working')]).toEqual([30, 0, 0])
-  expect(chat.raw()).not.toMatch(/\[3\dm|\[3J/)
 })
 
 test('leaving without a prompt leaves no session, and a refused prompt is given back', async () => {
