@@ -1,13 +1,14 @@
 import { X } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import { lazy, type ReactNode, useState } from 'react'
 import type { Problem } from '../../protocol/values.js'
 import { launchFolder } from '../state/tab.js'
 import { baseName } from '../text/format.js'
 import { t } from '../text/language.js'
 import { Button, IconButton } from '../ui/buttons.js'
 import { FolderDialog } from '../ui/folder-dialog.js'
-import { ProblemNotice } from '../ui/messages.js'
-import { TrustDialog } from './trust-dialog.js'
+import { Deferred, ProblemNotice } from '../ui/messages.js'
+
+const TrustDialog = lazy(async () => ({ default: (await import('./trust-dialog.js')).TrustDialog }))
 
 type Props = {
   problem: Problem | null
@@ -29,7 +30,11 @@ export function Recovery({ problem, cwd, movable, closable, onRetry, onDismiss }
     onRetry(to)
   }
   if (problem?.code === 'trust_required')
-    return <TrustDialog cwd={target ?? cwd} onTrusted={() => onRetry(target)} onDecline={onDismiss} />
+    return (
+      <Deferred meanwhile={null}>
+        <TrustDialog cwd={target ?? cwd} onTrusted={() => onRetry(target)} onDecline={onDismiss} />
+      </Deferred>
+    )
   const close = closable && <IconButton icon={X} label={t.close} onClick={onDismiss} />
   if (problem?.code !== 'folder_missing' || !movable) return <ProblemNotice problem={problem}>{close}</ProblemNotice>
   const here = launchFolder.value

@@ -5,6 +5,7 @@ import { api } from '../state/api.js'
 import { useAction, useLoaded } from '../state/requests.js'
 import { t } from '../text/language.js'
 import { wordReason } from '../text/problems.js'
+import { TRUST_ZH } from '../text/zh-trust.js'
 import { Button } from '../ui/buttons.js'
 import { Dialog } from '../ui/dialog.js'
 import { ProblemNotice } from '../ui/messages.js'
@@ -45,7 +46,7 @@ export function TrustDialog({ cwd, onTrusted, onDecline }: Props): ReactNode {
                     <Code text={file} />
                   </code>
                   <span className="muted">
-                    <Code text={wordReason(reason)} />
+                    <Code text={wordReason(reason, TRUST_ZH)} />
                   </span>
                 </p>
                 {marked && (

@@ -1,5 +1,5 @@
 import { Folder, FoldVertical, GitBranch, Plug } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { lazy, type ReactNode } from 'react'
 import type { EventOf } from '../../protocol/events.js'
 import type { ContextUse, Session } from '../../protocol/values.js'
 import { contextMeter, formatCost, formatTokens } from '../../protocol/wording.js'
@@ -8,9 +8,12 @@ import { attempt } from '../state/requests.js'
 import { confirmShown } from '../state/turns.js'
 import { baseName } from '../text/format.js'
 import { t } from '../text/language.js'
+import { translate } from '../text/server-words.js'
 import { Button } from '../ui/buttons.js'
 import { Menu, MenuItem } from '../ui/menu.js'
-import { McpSignIn } from './mcp-sign-in.js'
+import { Deferred } from '../ui/messages.js'
+
+const McpSignIn = lazy(async () => ({ default: (await import('./mcp-sign-in.js')).McpSignIn }))
 
 function Meter({ session, context }: { session: Session; context: ContextUse }): ReactNode {
   const { percent, amount, nearlyFull } = contextMeter(context)
@@ -44,9 +47,17 @@ export function SessionFacts({ session, mcp }: { session: Session; mcp: EventOf<
         </span>
       )}
       {mcp.map(({ server, status, reason }) => (
-        <span key={server} className={status === 'failed' ? 'bad' : ''} title={reason}>
+        <span
+          key={server}
+          className={status === 'failed' ? 'bad' : ''}
+          title={reason && (t.server.sentences ? translate(reason, t.server) : reason)}
+        >
           <Plug /> {server}: {t.mcp[status]}
-          {reason?.includes('oneworks mcp login') && <McpSignIn cwd={cwd} server={server} />}
+          {reason?.includes('oneworks mcp login') && (
+            <Deferred meanwhile={null}>
+              <McpSignIn cwd={cwd} server={server} />
+            </Deferred>
+          )}
         </span>
       ))}
       <span className="grow" />

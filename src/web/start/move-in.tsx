@@ -4,23 +4,26 @@ import type { ConfigImport } from '../../protocol/values.js'
 import { api } from '../state/api.js'
 import { toast, useLoaded } from '../state/requests.js'
 import { t } from '../text/language.js'
-import { wordReason } from '../text/problems.js'
-import { withoutFlags } from '../text/server-words.js'
+import { translate, type Worded, withoutFlags } from '../text/server-words.js'
+import { MOVE_IN_ZH } from '../text/zh-move-in.js'
 import { Button } from '../ui/buttons.js'
 import { FormDialog } from '../ui/dialog.js'
-import { Notice, ProblemNotice } from '../ui/messages.js'
+import { Notice, Original, ProblemNotice } from '../ui/messages.js'
 import { ScrollRegion } from '../ui/scroll-region.js'
 import { Way } from './way.js'
 
 /** Without the terminal's flags, and without the validator's account of a wrong entry. */
-const wordLeft = (reason: string): string =>
-  wordReason(withoutFlags(reason.replace(/^(Its entry is wrong):.*/s, '$1.')))
+function wordLeft(reason: string): Worded {
+  const text = withoutFlags(reason.replace(/^(Its entry is wrong):.*/s, '$1.')) || 'It has no counterpart here.'
+  const translated = translate(text, t.server, MOVE_IN_ZH)
+  return translated || !t.server.sentences ? { text: translated ?? text } : { text: '', original: text }
+}
 
 function Listing({ plan }: { plan: ConfigImport }): ReactNode {
   const rows = [
     ...plan.brought.map(({ kind, name, from }) => ({
       name,
-      note: from,
+      note: { text: from } as Worded,
       badge: t.setUpKinds[kind] ?? kind,
       look: 'idle',
     })),
@@ -30,9 +33,10 @@ function Listing({ plan }: { plan: ConfigImport }): ReactNode {
     <ScrollRegion className="listing" label={t.files}>
       {rows.map(({ name, note, badge, look }, index) => (
         <div key={index} className="row">
-          <p className="grow">
-            <code>{name}</code> <span className="muted">{note}</span>
-          </p>
+          <div className="grow">
+            <code>{name}</code> <span className="muted">{note.text}</span>
+            <Original text={note.original} />
+          </div>
           <span className={`badge ${look}`}>{badge}</span>
         </div>
       ))}

@@ -1,7 +1,7 @@
 import { OneworksError } from '../../protocol/errors.js'
 import type { Item } from '../../protocol/transcript.js'
 import { t } from './language.js'
-import { OWN_CODE, translate, type Worded, wordProblem } from './server-words.js'
+import { OWN_CODE, type Sentences, translate, type Worded, wordProblem } from './server-words.js'
 
 /** For what the page itself refuses. */
 export const refusal = (message: string): OneworksError => new OneworksError(OWN_CODE, message)
@@ -14,4 +14,4 @@ export function wordNotice({ code, text }: Item & { kind: 'notice' }): Worded {
 }
 
 /** A sentence that comes with no code, such as why a call needs approval. An unknown one is too important to hide. */
-export const wordReason = (reason: string): string => translate(reason, t.server) ?? reason
+export const wordReason = (reason: string, more?: Sentences): string => translate(reason, t.server, more) ?? reason

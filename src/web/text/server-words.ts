@@ -1,5 +1,11 @@
 import type { Problem } from '../../protocol/values.js'
 
+/**
+ * Whole sentences, in which `{1}` and `{2}` stand for the parts that vary. The first that fits is taken, so a longer
+ * sentence stands before one that it contains.
+ */
+export type Sentences = [english: string, translated: string][]
+
 /** How one language words what the server says, which is in English and written for a terminal. */
 export type Glossary = {
   /** By code: what happened. */
@@ -8,8 +14,8 @@ export type Glossary = {
   steps: Record<string, string>
   /** For a code with no entry. Absent where the server's own words will do. */
   unknown?: string
-  /** Whole sentences, in which `{1}` and `{2}` stand for the parts that vary. */
-  sentences?: [english: string, translated: string][]
+  sentences?: Sentences
+  phrases?: [english: RegExp, translated: string][]
 }
 
 /** `original` is there when `text` could not carry all that the server said. */
@@ -45,16 +51,19 @@ export function wordProblem({ code, message, hint = '' }: Problem, glossary: Glo
   return { text: lines(translated ?? cause ?? glossary.unknown, step), ...(original && { original }) }
 }
 
-/** Undefined unless every sentence of `text` is known. */
-export function translate(text: string, { sentences = [] }: Glossary): string | undefined {
-  if (!sentences.length || text.length > MAX_TRANSLATED) return undefined
+/** Undefined unless every sentence of `text` is known. `more` are sentences that only one part of the page needs. */
+export function translate(text: string, glossary: Glossary, more: Sentences = []): string | undefined {
+  if (!glossary.sentences || text.length > MAX_TRANSLATED) return undefined
+  const sentences = [...more, ...glossary.sentences]
+  const part = (english = ''): string =>
+    (glossary.phrases ?? []).reduce((done, phrase) => done.replace(...phrase), english)
   let rest = text.trim()
   let result = ''
   while (rest) {
     const found = sentences.find(([english]) => patternOf(english).test(rest))
     const match = found && patternOf(found[0]).exec(rest)
     if (!found || !match) return undefined
-    result += found[1].replace(/\{(\d)\}/g, (_, index: string) => match[Number(index)] ?? '')
+    result += found[1].replace(/\{(\d)\}/g, (_, index: string) => part(match[Number(index)]))
     rest = rest.slice(match[0].length).trimStart()
   }
   return result || undefined
@@ -64,5 +73,7 @@ function patternOf(template: string): RegExp {
   const literals = template.split(/\{\d\}/).map((part) => part.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
   // What varies stays within its sentence, unless it is quoted.
   const varying = '((?:`[^`]*`|(?!\\. )[^`])+?)'
-  return new RegExp(`^${literals.join(varying)}(?=\\s|$)`)
+  // With no full stop after it, the last part runs to the end.
+  const end = literals.at(-1) ? '' : `${literals.pop()}(.+)`
+  return new RegExp(`^${literals.join(varying)}${end}(?=\\s|$)`, 's')
 }

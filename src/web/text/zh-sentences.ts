@@ -1,5 +1,6 @@
-/** The first that fits is taken, so a longer sentence stands before one that it contains. */
-export const SENTENCES: [english: string, chinese: string][] = [
+import type { Sentences } from './server-words.js'
+
+export const SENTENCES: Sentences = [
   // Why a call asks, or is refused.
   [
     'The deny rule {1} may cover {2}, which cannot be checked before it runs.',
@@ -23,6 +24,36 @@ export const SENTENCES: [english: string, chinese: string][] = [
     '沙箱阻止了该命令向沙箱之外的进程 {1} 发送信号。',
   ],
   ['Run oneworks on Linux, in WSL 2 or on macOS.', '请在 Linux、WSL 2 或 macOS 上运行 oneworks。'],
+  ['The sandbox could not start the command ({1}).', '沙箱未能启动该命令（{1}）。'],
+  [
+    'The command may not write {1}; what it wrote there was moved to {2}.',
+    '该命令不得写入 {1}；它写入的内容已移至 {2}。',
+  ],
+  ['The command may not write {1}.', '该命令不得写入 {1}。'],
+  [
+    '{1} is not a plain folder, so the sandbox cannot keep hidden files out of a commit.',
+    '{1} 不是普通文件夹，沙箱无法防止被隐藏的文件进入提交。',
+  ],
+  ['Start oneworks outside any other sandbox.', '请在其他沙箱之外启动 oneworks。'],
+  ['Start the container with {1}', '请用以下参数启动容器：`{1}`'],
+  ['Reinstall bubblewrap, and check that this runs: {1}', '请重新安装 bubblewrap，并确认以下命令能够运行：`{1}`'],
+  ['The hook plugin {1} blocked it.', '钩子插件 {1} 拦截了它。'],
+  ['The sandbox could not check what the command wrote: {1}', '沙箱未能检查该命令写入的内容：{1}'],
+  ['It could not be judged: {1}', '无法对它作出判断：{1}'],
+  ['The user has sent a new message, which follows.', '你发来了新消息，因此它没有运行。'],
+  ['The turn that started it was ended.', '启动它的那一轮已结束。'],
+  ['The turn is over.', '本轮已结束。'],
+  ['The decision could not be recorded.', '未能记录这一决定。'],
+  ['The turn ended before it began.', '它尚未开始，本轮就已结束。'],
+  [
+    'The skills have changed during this turn. They can be loaded in the next.',
+    '技能在本轮中发生了变化，下一轮才能加载。',
+  ],
+  ['{1} may use only {2}.', '{1} 只能使用 {2}。'],
+  [
+    '{1} would move files to a temp folder that ends with the session.',
+    '{1} 会把文件移到随会话结束而删除的临时文件夹。',
+  ],
   ['No rule allows {1}.', '没有规则允许 {1}。'],
   ['It edits {1}.', '它会修改 {1}。'],
   ['It writes to {1}.', '它会写入 {1}。'],
@@ -41,31 +72,12 @@ export const SENTENCES: [english: string, chinese: string][] = [
   ['{1} needs the network.', '{1} 需要访问网络。'],
   ['{1} makes changes.', '{1} 会造成改动。'],
 
-  // What a project asks to be trusted with.
-  ['Allows {1} without asking.', '无需询问即允许 {1}。'],
-  ['Starts sessions in the {1} permission mode.', '以 {1} 权限模式开始会话。'],
-  ['Runs commands outside the sandbox.', '在沙箱之外运行命令。'],
-  ['Runs the hook plugin {1}.', '运行钩子插件 {1}。'],
-  ['Runs {1} as the MCP server {2}.', '运行 {1}，作为 MCP 服务器 {2}。'],
-  ['Runs {1} in each new worktree.', '在每个新工作树中运行 {1}。'],
-  ['Runs a {1} Cline binary in place of the managed one.', '用 {1} 来源的 Cline 程序代替托管的版本。'],
-  ['Runs {1} to install Cline.', '运行 {1} 来安装 Cline。'],
-  ['Runs {1} as Cline.', '将 {1} 作为 Cline 运行。'],
-  ['Connects to the MCP server {1} at {2}.', '连接位于 {2} 的 MCP 服务器 {1}。'],
-  ['Shows your {1} to Cline and its commands.', '向 Cline 及其命令提供你的 {1}。'],
-  ['Sends your prompts to {1}.', '把你的提示词发送到 {1}。'],
-  ['Sends your prompts and {1} to {2}.', '把你的提示词和 {1} 发送到 {2}。'],
-  ['Cline runs it as a hook.', 'Cline 会将其作为钩子运行。'],
-  ['Cline loads it as a plugin.', 'Cline 会将其作为插件加载。'],
-  [
-    'The model can start it as a sub-agent, with its own prompt and model.',
-    '模型可以将其作为子代理启动，并使用它自己的提示词和模型。',
-  ],
-  ['Some Cline versions run the scripts that it preloads.', '某些版本的 Cline 会运行它预加载的脚本。'],
-  [
-    'Some Cline versions load it into their own environment, where it can redirect requests.',
-    '某些版本的 Cline 会将其载入自身的环境变量，从而可能改变请求的去向。',
-  ],
+  // Why an MCP server is not connected.
+  ['It needs a sign-in. Run {1}.', '需要登录。'],
+  ['It is not selected for this session', '此会话未选用它'],
+  ['Cline did not ask for its tools', 'Cline 没有请求它的工具'],
+  ['Not set in the environment: {1}', '未设置环境变量：{1}'],
+  ['The server exited', '服务器已退出'],
 
   // Problems whose names and paths matter.
   ['Nothing was changed.', '未做任何更改。'],
@@ -85,35 +97,12 @@ export const SENTENCES: [english: string, chinese: string][] = [
   ['Redid the changes to {1}.', '已恢复对 {1} 的更改。'],
   ['Nothing was deleted.', '未删除任何内容。'],
   ['Its worktree has changes that were not applied: {1}.', '其工作树中有尚未应用的更改：{1}。'],
+]
 
-  // Why a part of Cline's set-up is not imported.
-  ['It is code that would run in every session, outside the sandbox.', '它是会在每个会话中、于沙箱之外运行的代码。'],
-  ['It has no counterpart here.', '这里没有与之对应的功能。'],
-  ['It is already there.', '已经存在。'],
-  ['Its entry is wrong.', '其配置项有误。'],
-  ['A different server of that name is in {1}.', '{1} 中已有另一个同名服务器。'],
-
-  // What an undo or an apply leaves as it is.
-  ['A command changed these ignored paths, which stay as they are: {1}.', '命令改动了以下被忽略的路径：{1}。'],
-  [
-    'Any change by a command inside these ignored folders stays: {1}.',
-    '命令在以下被忽略的文件夹内所做的任何改动：{1}。',
-  ],
-  ['{1} had hard links, and its other names keep the edit.', '{1} 有硬链接，其他名称下的内容仍保留该修改。'],
-  [
-    'If you saved one of these while a long command ran, that was undone too, and a redo returns it: {1}.',
-    '如果你在耗时较长的命令运行期间保存过以下文件，你的改动也已被撤销，重做即可找回：{1}。',
-  ],
-  ['These are ignored, and stay in the worktree: {1}.', '以下内容被忽略，仍留在工作树中：{1}。'],
-  [
-    'These could not be replaced without a loss, and stay as they are: {1}.',
-    '以下内容无法在不丢失数据的前提下替换：{1}。',
-  ],
-  [
-    'No copy was kept of these, as they were too large, unreadable or gone from git: {1}.',
-    '以下文件过大、无法读取或已不在 git 中，没有保留副本：{1}。',
-  ],
-  ['{1} is outside the project, so an edit of it stays.', '{1} 位于项目之外，对它的修改不会撤销。'],
-  ['A command made a commit or moved HEAD.', '有命令创建了提交或移动了 HEAD。'],
-  ["Git's history stays as it is.", 'git 历史保持不变。'],
+/** English within the parts that vary. */
+export const PHRASES: [RegExp, string][] = [
+  [/,? and (\d+) more$/, '，以及另外 $1 项'],
+  [/, and more$/, ' 等'],
+  [/^git's data or settings in (.*)/, '$1 中的 git 数据或设置'],
+  [/, and gives it your (.*)/, '，并向它提供你的 $1'],
 ]

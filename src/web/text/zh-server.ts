@@ -1,5 +1,5 @@
 import type { Glossary } from './server-words.js'
-import { SENTENCES } from './zh-sentences.js'
+import { PHRASES, SENTENCES } from './zh-sentences.js'
 
 const NEW_KEY = '请在终端中导出可用的密钥，在该终端运行 `oneworks web`，然后重试。'
 const CARRY_ON = '发送新的提示词即可继续。'
@@ -17,6 +17,15 @@ const MESSAGES: Record<string, [cause: string, step?: string]> = {
   server_lost: ['与 oneworks 服务器的连接已中断。', '已显示的内容均已保存。'],
   server_stopping: ['服务器正在停止。', AGAIN],
   unauthorized: ['此浏览器没有访问权限。', '请运行 `oneworks web` 获取新地址。'],
+  forbidden: ['页面无权执行此操作。'],
+  not_found: ['服务器不认识此请求。', '请刷新页面。'],
+  server_outdated: ['服务器的版本已过时。', '请在终端运行 `oneworks web`。'],
+  home_in_use: ['另一个进程正在使用此数据目录。', DOCTOR],
+  socket_unsafe: ['服务器的套接字目录不安全。', DOCTOR],
+  port_unavailable: ['端口不可用。'],
+  database_newer: ['会话数据库由更新版本的 oneworks 写入。', '请升级 oneworks。'],
+  line_too_long: ['收到的一行内容过长。'],
+  session_ambiguous: ['有多个会话与之匹配。', '请从列表中选择。'],
   config_invalid: ['配置有误。', '请按原文指出的位置修改配置文件。'],
   config_busy: ['另一条命令正在修改配置。', AGAIN],
   trust_required: ['此项目有尚未获得你信任的内容，或其内容刚刚发生了变化。', '请查看列表后再决定。'],
@@ -144,4 +153,5 @@ export const serverZh: Glossary = {
   causes: column(0),
   steps: column(1),
   sentences: SENTENCES,
+  phrases: PHRASES,
 }

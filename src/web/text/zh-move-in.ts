@@ -1,0 +1,51 @@
+import type { Sentences } from './server-words.js'
+
+/** Why a part of Cline's set-up is not imported. It loads with the list. */
+export const MOVE_IN_ZH: Sentences = [
+  ['It is code that would run in every session, outside the sandbox.', '它是会在每个会话中、于沙箱之外运行的代码。'],
+  ['It has no counterpart here.', '这里没有与之对应的功能。'],
+  ['It is already there.', '已经存在。'],
+  ['Its entry is wrong.', '其配置项有误。'],
+  ['A different server of that name is in {1}.', '{1} 中已有另一个同名服务器。'],
+  ['The user layer holds no files.', '个人配置层不存放文件。'],
+  ['It is not a Markdown file.', '它不是 Markdown 文件。'],
+  ['It is empty.', '它是空的。'],
+  [
+    'Cline never runs this hook over ACP. Write it as a hook plugin.',
+    'Cline 在 ACP 下不会运行此钩子。请将其改写为钩子插件。',
+  ],
+  ['It is no hook, and belongs to none.', '它不是钩子，也不属于任何钩子。'],
+  ['It needs {1}, which is not on PATH.', '它需要 {1}，但 PATH 中没有。'],
+  [
+    'It is not executable, which is how the extension switches a hook off.',
+    '它不可执行，扩展正是以这种方式停用钩子的。',
+  ],
+  ['Plugins load from Cline {1} on, and the config chooses {2}.', 'Cline {1} 起才能加载插件，而配置选用的是 {2}。'],
+  ['It is switched off in Cline.', '它在 Cline 中已停用。'],
+  [
+    'Agent plugins do not load here. Import its mcp.json, and copy its skills.',
+    '这里不加载代理插件。请导入它的 mcp.json，并复制它的技能。',
+  ],
+  ['It can only be yours in every project.', '它只能导入全局配置。'],
+  ['It is not a regular file.', '它不是普通文件。'],
+  ['It is a link to a file elsewhere.', '它是指向别处文件的链接。'],
+  ['Such a file holds credentials.', '这类文件含有凭据。'],
+  ['It is over the limit of {1}.', '它超过了 {1} 的上限。'],
+  ['It holds a credential.', '它含有凭据。'],
+  ['Have it read a variable, then import again.', '请改为读取环境变量，然后重新导入。'],
+  ['The config already chooses a mode.', '配置中已选定模式。'],
+  ['That mode may approve more here, so choose it yourself.', '该模式在这里可能批准更多操作，请自行选择。'],
+  ['The wider {1} stands for it.', '已用范围更大的 {1} 代替。'],
+  ['It is not a server entry.', '它不是服务器配置项。'],
+  ['A sign-in is never copied. Sign in again.', '登录状态不会被复制，请重新登录。'],
+  [
+    "Claude Code's hooks do not run here. Write them as a hook plugin.",
+    'Claude Code 的钩子不能在这里运行。请将其改写为钩子插件。',
+  ],
+  ['Export these variables in your shell.', '请在终端中导出这些变量。'],
+  ['It has no {1}.', '其中没有 {1}。'],
+  ['{1} has the same name, and comes in its place.', '{1} 与它同名，将代替它导入。'],
+  ['{1} leads out of the project.', '{1} 指向项目之外。'],
+  ['{1} differs from it, and is kept.', '{1} 与它不同，保持不变。'],
+  ['{1} cannot come.', '无法导入 {1}。'],
+]
