@@ -5,7 +5,7 @@ import { OneworksError } from '../protocol/errors.js'
 import type { RunFlags } from './flags.js'
 
 /** Moves to `--cwd`. Relative paths keep the meaning that they had in the shell, where Tab completed them. */
-export function enterFolders(flags: RunFlags): RunFlags {
+export function enterFolders<Flags extends Pick<RunFlags, 'cwd' | 'addDir' | 'attach'>>(flags: Flags): Flags {
   const { env } = process
   const addDir = flags.addDir?.map((path) => folderAt(path, '--add-dir'))
   const attach = flags.attach?.map((path) => resolve(path))

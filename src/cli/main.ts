@@ -5,10 +5,13 @@ import type { Problem, TurnResult } from '../protocol/values.js'
 import { printJson, printProblem } from './output.js'
 import { createProgram } from './program.js'
 
+const WORD = /^\w[\w-]*$/
+
 export async function main(args: string[]): Promise<void> {
   for (const stream of [process.stdout, process.stderr]) stream.on('error', leaveUnheard)
   try {
-    await (await programFor(args)).parseAsync(args, { from: 'user' })
+    const words = await afterLeadingCwd(args)
+    await (await programFor(words)).parseAsync(words, { from: 'user' })
   } catch (error) {
     if (error instanceof CommanderError && /^commander\.(help|version)/.test(error.code)) {
       process.exitCode = error.exitCode && 2
@@ -22,15 +25,31 @@ export async function main(args: string[]): Promise<void> {
   if (isCi(process.env)) await leaveNothingRunning()
 }
 
+/** As with `git -C`, `--cwd <dir>` may stand before a subcommand, which must not become a prompt. */
+async function afterLeadingCwd(args: string[]): Promise<string[]> {
+  const [flag = '', ...others] = args
+  const [cwd, first = '', ...rest] = flag.startsWith('--cwd=') ? [flag.slice('--cwd='.length), ...others] : others
+  if (!/^--cwd(=|$)/.test(flag) || !cwd || !WORD.test(first)) return args
+  if (!(await isSubcommand(createProgram(first), [first, ...rest]))) return args
+  const { enterFolders } = await import('./folders.js')
+  enterFolders({ cwd })
+  return [first, ...rest]
+}
+
 /** A subcommand comes first or not at all. */
 async function programFor(args: string[]): Promise<Command> {
   const [first = ''] = args
-  if (!/^[\w][\w-]*$/.test(first))
-    return createProgram(args.length > 0 && args.every((arg) => /^(-h|--help)$/.test(arg)))
+  if (!WORD.test(first)) return createProgram(args.length > 0 && args.every((arg) => /^(-h|--help)$/.test(arg)))
   const program = createProgram(first)
-  const commands = ['help', ...program.commands.flatMap((command) => [command.name(), ...command.aliases()])]
-  if (!commands.includes(first)) (await import('./typo.js')).refuseTypo(first, commands, args.slice(1))
+  await isSubcommand(program, args)
   return program
+}
+
+/** Refuses a first word that is nearly one. */
+async function isSubcommand(program: Command, [first = '', ...rest]: string[]): Promise<boolean> {
+  const commands = ['help', ...program.commands.flatMap((command) => [command.name(), ...command.aliases()])]
+  if (!commands.includes(first)) (await import('./typo.js')).refuseTypo(first, commands, rest)
+  return commands.includes(first)
 }
 
 async function leaveNothingRunning(): Promise<void> {

@@ -76,6 +76,7 @@ it('shows, undoes, redoes and rewinds changes, and changes nothing on a clash', 
   expect(await box.run(['undo', id])).toMatchObject({ code: 0, stdout: 'a b.txt\nnew.txt\n' })
   expect([box.read('a b.txt'), box.exists('new.txt')]).toEqual(['one\r\ntwo\r\n', false])
   git(box, 'apply', '--check', '../changes.patch')
+  expect(await box.json(['--cwd', 'my project', 'list', '--json'], { cwd: box.root })).toMatchObject([{ id }])
   await box.run(['redo', id])
   box.write('a b.txt', 'one\r\nmine\r\n')
   expect(await box.run(['undo', id])).toMatchObject({ code: 1, stderr: expect.stringMatching(/a b\.txt.*--force/s) })
