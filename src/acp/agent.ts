@@ -32,12 +32,12 @@ export async function serveAcp(api: Api, defaults: Choices, input: Readable, out
       ? await EditorSession.load(api, editor, opening, params.sessionId, replay)
       : await EditorSession.create(api, editor, opening)
     const sessionId = params.sessionId ?? opened.id
-    sessions.get(sessionId)?.cancel()
+    sessions.get(sessionId)?.close()
     sessions.set(sessionId, opened)
     return { sessionId, state: await opened.introduce(connection.signal) }
   }
   const close = ({ sessionId }: { sessionId: string }): void => {
-    sessions.get(sessionId)?.cancel()
+    sessions.get(sessionId)?.close()
     sessions.delete(sessionId)
   }
 
@@ -100,7 +100,7 @@ export async function serveAcp(api: Api, defaults: Choices, input: Readable, out
     )
 
   await connection.closed
-  for (const opened of sessions.values()) opened.cancel()
+  for (const opened of sessions.values()) opened.close()
 }
 
 function describeAgent({ auth }: acp.ClientCapabilities): acp.InitializeResponse {

@@ -4,6 +4,7 @@ import type { Api } from '../protocol/api.js'
 import type { Restored } from '../protocol/changes.js'
 import { OneworksError } from '../protocol/errors.js'
 import type { PromptCommand } from '../protocol/values.js'
+import { fileNotes } from '../protocol/view/file-notes.js'
 import { PLAN_MODES } from '../protocol/view/next-step.js'
 import { count } from '../protocol/wording.js'
 import { oneOf } from './settings.js'
@@ -64,7 +65,11 @@ export function availableCommands(projects: PromptCommand[]): acp.AvailableComma
     })),
     ...projects
       .filter(({ name }) => !Object.hasOwn(COMMANDS, name))
-      .map(({ name, description }) => ({ name, description, input: { hint: 'more for the model to know' } })),
+      .map(({ name, description, kind }) => ({
+        name,
+        description,
+        input: { hint: kind === 'prompt' ? 'its arguments' : 'more for the model to know' },
+      })),
   ]
 }
 
@@ -73,10 +78,8 @@ async function showDiff({ api, session, checkout, argument }: Call): Promise<acp
   const diff = await api.getDiff({ session, turn, all })
   if (diff.files.length === 0) return said('No file was changed.')
   const title = `${diff.turn ? `Turn ${diff.turn}` : 'This session'} changed ${count(diff.files.length, 'file')}`
-  const content = diff.files.flatMap(({ path, patch }) =>
-    patch === null ? [] : diffContent({ path, patch }, checkout),
-  )
-  const lines = diff.files.map(({ path, added, removed }) => `${path} +${added} −${removed}`)
+  const content = diff.files.flatMap(({ path, patch }) => (patch ? diffContent({ path, patch }, checkout) : []))
+  const lines = diff.files.map((file) => [`${file.path} +${file.added} −${file.removed}`, ...fileNotes(file)].join(' '))
   return [
     { sessionUpdate: 'tool_call', toolCallId: randomUUID(), kind: 'edit', status: 'completed', title, content },
     ...said(fenced(lines.join('\n'))),

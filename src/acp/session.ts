@@ -10,6 +10,7 @@ import type { StoredEvent } from '../protocol/events.js'
 import type { Model, Session } from '../protocol/values.js'
 import { availableCommands, commandIn } from './commands.js'
 import type { Editor } from './editor.js'
+import { Follower } from './follower.js'
 import { type Prompt, readPrompt } from './prompt.js'
 import { type Choices, changeFor, configOptionsOf, modesOf, type Settings } from './settings.js'
 import { describeCall, toolCallIdOf } from './tool-calls.js'
@@ -25,14 +26,19 @@ const FOLLOW_UP_MS = 50
 /** One session as an editor has it open. */
 export class EditorSession {
   readonly #updates: Updates
+  readonly #follower: Follower
   #models: Model[] = []
-  /** The config's model. A session has none of its own until it chooses one, or runs a turn. */
-  #configured: string | null = null
+  /** The config's model and effort, which hold while the session has none of its own. */
+  #configured: Pick<Settings, 'model' | 'effort'> = { model: null, effort: null }
   /** False until the project is trusted. ACP lets an agent ask that only within a session, so the first prompt does. */
   #opened = false
   #prompts: Promise<unknown> = Promise.resolve()
   #cancel = new AbortController()
   #title: string | undefined
+  /** Those that the editor was last told of, as JSON. */
+  #commands = ''
+  #prompting = false
+  #closed = false
 
   private constructor(
     private readonly api: Api,
@@ -42,6 +48,7 @@ export class EditorSession {
     private settings: Settings,
   ) {
     this.#updates = new Updates(opening.cwd, Boolean(editor.capabilities.session?.notices))
+    this.#follower = new Follower(api, editor, this.#updates, id)
   }
 
   static async create(api: Api, editor: (id: string) => Editor, opening: Opening): Promise<EditorSession> {
@@ -94,15 +101,15 @@ export class EditorSession {
     const models = api.listModels({ cwd }, gone).catch(() => [])
     const [early, project] = await Promise.all([
       Promise.race([models, sleep(MODELS_WAIT_MS, undefined, { ref: false })]),
-      this.settings.model ? undefined : api.getProject({ cwd }, gone),
+      this.settings.model && this.settings.effort ? undefined : api.getProject({ cwd }, gone),
     ])
     this.#models = early ?? []
-    this.#configured = project?.model ?? null
+    this.#configured = project ?? this.#configured
     const follow = async (): Promise<void> => {
       await sleep(FOLLOW_UP_MS, undefined, { signal: gone })
       if (this.#opened && this.#updates.cursor === cursor) api.warmUp({ cwd, session: id }, gone).catch(() => {})
-      const commands = await api.listCommands({ cwd }, gone).catch(() => [])
-      await editor.send({ sessionUpdate: 'available_commands_update', availableCommands: availableCommands(commands) })
+      if (!this.#prompting) this.#watchOthers()
+      await this.#offerCommands()
       this.#models = await models
       if (!early && this.#models.length) await editor.send({ sessionUpdate: 'config_option_update', ...this.#options })
     }
@@ -115,7 +122,7 @@ export class EditorSession {
     const change = changeFor(option, value)
     if (this.#opened) await this.#report(await this.api.updateSession({ ...change, session: this.id }))
     else {
-      Object.assign(this.opening, change, change.effort === null && { effort: undefined })
+      Object.assign(this.opening, change)
       await this.#show({ ...this.settings, ...change })
     }
     return this.#options
@@ -126,12 +133,19 @@ export class EditorSession {
     const prompt = readPrompt(blocks, this.opening.cwd)
     const cancel = AbortSignal.any([this.#cancel.signal, withdrawn])
     const response = this.#prompts.then(async (): Promise<acp.PromptResponse> => {
+      let reached = true
+      this.#prompting = true
+      this.#follower.pause()
       try {
         cancel.throwIfAborted()
         return { stopReason: await this.#run(prompt, cancel) }
       } catch (error) {
+        reached = !/^server_(lost|stopping)$/.test(systemCode(error) ?? '')
         if (cancel.aborted) return { stopReason: 'cancelled' }
         throw error
+      } finally {
+        this.#prompting = false
+        if (reached) this.#watchOthers()
       }
     })
     this.#prompts = response.catch(() => {})
@@ -143,13 +157,16 @@ export class EditorSession {
     this.#cancel = new AbortController()
   }
 
+  close(): void {
+    this.#closed = true
+    this.#follower.pause()
+    this.cancel()
+  }
+
   get #options(): acp.SetSessionConfigOptionResponse {
-    return {
-      configOptions: configOptionsOf(
-        { ...this.settings, model: this.settings.model ?? this.#configured },
-        this.#models,
-      ),
-    }
+    const { model, effort, permissionMode } = this.settings
+    const shown = { permissionMode, model: model ?? this.#configured.model, effort: effort ?? this.#configured.effort }
+    return { configOptions: configOptionsOf(shown, this.#models) }
   }
 
   /** False if the project needs trust first. */
@@ -203,27 +220,37 @@ export class EditorSession {
   }
 
   async #attend(turn: TurnSource, cancel: AbortSignal): Promise<acp.StopReason> {
+    this.#follower.ownTurn = turn.turnId
     const onEvent = async (event: StoredEvent): Promise<void> => {
-      await this.#catchUp(event.seq, turn.turnId)
-      await this.editor.send(this.#updates.next(event, turn.turnId))
+      this.#follower.pause()
+      await this.#follower.showOwn(event)
+      if (event.type === 'turn.queued') this.#watchOthers()
     }
     const { result, failure } = await attendTurn(this.api, turn, { onEvent, respond: this.#respond, cancel })
     if (failure !== undefined) throw failure
-    await this.#report(await this.api.getSession({ session: this.id }))
+    await this.#refresh()
     if (result.status === 'cancelled' || cancel.aborted) return 'cancelled'
     if (result.error?.code === 'request_cap') return 'max_turn_requests'
     if (result.error) throw OneworksError.from(result.error)
     return 'end_turn'
   }
 
-  /** Shows what the terminal or the page did in this session since the editor last heard of it. */
-  async #catchUp(seq: number, ownTurn: string): Promise<void> {
-    const after = this.#updates.cursor
-    if (seq <= after + 1) return
-    for await (const event of this.api.followEvents({ session: this.id, after })) {
-      if (event.seq >= seq) return
-      await this.editor.send(this.#updates.next(event, ownTurn))
-    }
+  #watchOthers(): void {
+    if (this.#opened && !this.#closed) this.#follower.watch(() => this.#refresh())
+  }
+
+  /** After a turn, which may also have connected an MCP server that has prompts. */
+  async #refresh(): Promise<void> {
+    await this.#report(await this.api.getSession({ session: this.id }))
+    this.#offerCommands().catch(() => {})
+  }
+
+  async #offerCommands(): Promise<void> {
+    const place = { cwd: this.opening.cwd, session: this.#opened ? this.id : undefined }
+    const commands = availableCommands(await this.api.listCommands(place).catch(() => []))
+    if (JSON.stringify(commands) === this.#commands) return
+    this.#commands = JSON.stringify(commands)
+    await this.editor.send({ sessionUpdate: 'available_commands_update', availableCommands: commands })
   }
 
   readonly #respond: Responder = (request, closed) => {

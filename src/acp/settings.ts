@@ -1,7 +1,7 @@
 import type * as acp from '@agentclientprotocol/sdk'
 import type { Input } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
-import { EFFORTS, PERMISSION_MODES, type PermissionMode } from '../protocol/modes.js'
+import { EFFORT_CHOICES, EFFORTS, PERMISSION_MODES, type PermissionMode } from '../protocol/modes.js'
 import type { Model, Session, SessionOptions } from '../protocol/values.js'
 import { MODE_SUMMARIES } from '../protocol/wording.js'
 
@@ -58,7 +58,7 @@ export function changeFor(option: string, value: string): Omit<Input<'updateSess
   if (option === 'model') return value === DEFAULT ? {} : { model: value }
   if (option === 'mode') return { permissionMode: oneOf(PERMISSION_MODES, value, 'mode') }
   oneOf(['mode', 'model', 'effort'], option, 'option')
-  return { effort: value === DEFAULT ? null : oneOf(EFFORTS, value, 'effort') }
+  return { effort: oneOf(EFFORT_CHOICES, value, 'effort') }
 }
 
 export function oneOf<T extends string>(choices: readonly T[], value: string, noun: string): T {

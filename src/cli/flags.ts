@@ -1,4 +1,4 @@
-import type { Effort, PermissionMode } from '../protocol/modes.js'
+import type { EffortChoice, PermissionMode } from '../protocol/modes.js'
 
 /** The flags of `oneworks [prompt]`. */
 export type RunFlags = {
@@ -13,7 +13,7 @@ export type RunFlags = {
   permissionMode?: PermissionMode
   yolo?: true
   model?: string
-  effort?: Effort
+  effort?: EffortChoice
   systemPrompt?: string
   attach?: string[]
   adapter?: string

@@ -1,7 +1,7 @@
 import { Argument, Command, Option } from 'commander'
 import { SIGN_IN_METHODS } from '../config/settings.js'
 import { VERSION } from '../platform/installation.js'
-import { EFFORTS, PERMISSION_MODES } from '../protocol/modes.js'
+import { EFFORT_CHOICES, PERMISSION_MODES } from '../protocol/modes.js'
 import { collect, collectValues, count, port, reference, seconds, sessionName, value } from './parsers.js'
 
 /** Each command's code loads only when it runs. */
@@ -39,7 +39,7 @@ function withMode(parent: Command): Command {
 function withModel(parent: Command): Command {
   return parent
     .option('-m, --model <id>', "a model id of the provider's", value)
-    .addOption(choice('--effort <effort>', "how much the model reasons (default: the provider's)", EFFORTS))
+    .addOption(choice('--effort <effort>', "how much the model reasons; `default` is the provider's", EFFORT_CHOICES))
 }
 
 /**

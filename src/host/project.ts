@@ -14,6 +14,7 @@ import { loadSettings } from '../config/load.js'
 import { PROVIDERS } from '../config/providers.js'
 import { grantTrust, requireTrust, trustOf } from '../config/trust.js'
 import { checkSandbox } from '../exec/sandbox/index.js'
+import { knownPrompts } from '../mcp/known-prompts.js'
 import { isFolder } from '../platform/files.js'
 import { userHome } from '../platform/paths.js'
 import { nearestFolderWith, realFolder, repositoryRoot } from '../platform/project.js'
@@ -62,8 +63,15 @@ export function projectOperations(context: Context): Pick<HostApi, Operation> {
       }
       return listModels(routeFor(settings, env), env, cline)
     },
-    listCommands: async ({ cwd }) =>
-      listCommands(assetPlace({ cwd: realFolder(cwd), options: {} }, loadSettings(cwd, env), env, layout)),
+    listCommands: async ({ cwd, session }) => {
+      const record = session ? resolveSession(context, { session, cwd }) : undefined
+      const [settings, options] = [loadSettings(cwd, env), record?.options ?? {}]
+      const servers = { ...settings.mcpServers, ...context.editorServers.get(record?.id ?? '') }
+      return [
+        ...listCommands(assetPlace({ cwd: realFolder(cwd), options }, settings, env, layout)),
+        ...knownPrompts(layout.mcpPrompts, servers, options),
+      ]
+    },
     findFiles: ({ cwd, text, limit = 50 }) => findFiles(cwd, text, limit, env),
     findFolders: ({ text }) => findFolders(text, userHome(env)),
     listProviders: async () =>
@@ -100,12 +108,13 @@ export function projectOperations(context: Context): Pick<HostApi, Operation> {
 }
 
 function describeProject({ env, layout }: Context, cwd: string): Project {
-  const { project, provider, authMethod, model, permissions } = loadSettings(cwd, env)
+  const { project, provider, authMethod, model, effort, permissions } = loadSettings(cwd, env)
   return {
     root: project,
     provider: provider ?? authMethod ?? null,
     configured: Boolean(provider ?? authMethod ?? chosenMethod(layout, 'login')),
     model: model ?? null,
+    effort: effort ?? null,
     permissionMode: permissions.defaultMode,
     git: nearestFolderWith(cwd, ['.git']) !== undefined,
     trust: trustOf(cwd, env),

@@ -10,7 +10,7 @@ export type { ChangedFile, Diff, Restored } from '../protocol/changes.js'
 export { OneworksError } from '../protocol/errors.js'
 export type { Answer, EventOf, FileDiff, Request, StoredEvent, ToolCall } from '../protocol/events.js'
 export type { HistoryEntry, HistoryList, ImportResult, SearchHit } from '../protocol/history.js'
-export type { Effort, PermissionMode } from '../protocol/modes.js'
+export type { Effort, EffortChoice, PermissionMode } from '../protocol/modes.js'
 export { type Item, type ToolItem, Transcript } from '../protocol/transcript.js'
 export type {
   ConfigImport,

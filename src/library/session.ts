@@ -58,6 +58,11 @@ export class Session {
     return this.#started(options, ['focus', 'signal'], start)
   }
 
+  /** Runs a command of your own, unasked, as `!command` does. The model hears of it with the next prompt. */
+  runCommand(command: string, options: { signal?: AbortSignal } = {}): Turn {
+    return this.#started(options, ['signal'], () => this.#api.runCommand({ session: this.id, command }))
+  }
+
   /** Follows the running turn, whoever started it, or reports the last one. `signal` only ends the wait. */
   wait(options: Pick<TurnOptions, 'onRequest' | 'signal'> = {}): Turn {
     const begin = () => {

@@ -24,6 +24,7 @@ async function start(declared: Record<string, object>, options = {}) {
     secrets: [SECRET],
     childEnv: { [MARKER]: cwd },
     authFolder: cwd,
+    promptsFolder: cwd,
     onSecrets() {},
   })
   onTestFinished(() => connections.close())

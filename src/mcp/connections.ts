@@ -1,4 +1,4 @@
-import type { Tool } from '@modelcontextprotocol/sdk/types.js'
+import type { Prompt, Tool } from '@modelcontextprotocol/sdk/types.js'
 import { isSelected } from '../config/selection.js'
 import type { McpServer } from '../config/settings.js'
 import { abortable } from '../platform/abort.js'
@@ -6,11 +6,13 @@ import { OneworksError } from '../protocol/errors.js'
 import type { EventOf } from '../protocol/events.js'
 import type { SessionOptions } from '../protocol/values.js'
 import type { Reply } from './content.js'
+import { keepPrompts } from './known-prompts.js'
 import { fetchPrompt, typedName } from './prompts.js'
 import type { Upstream, UpstreamOptions } from './upstream.js'
 import { expandVariables } from './variables.js'
 
-export type McpOptions = Omit<UpstreamOptions, 'name' | 'onChange'> & {
+export type McpOptions = Omit<UpstreamOptions, 'name' | 'onChange' | 'onPrompts'> & {
+  promptsFolder: string
   servers: Record<string, McpServer>
   options: SessionOptions
 }
@@ -114,7 +116,9 @@ export class McpConnections {
       if (upstream.failure) this.#report(name, 'failed', upstream.failure)
       else if (given !== undefined) this.#report(name, 'connected')
     }
-    const upstream: Upstream = new Upstream(server, { ...input, name, onChange })
+    const onPrompts = (prompts: Prompt[]): void =>
+      keepPrompts(input.promptsFolder, input.servers[name] as McpServer, prompts)
+    const upstream: Upstream = new Upstream(server, { ...input, name, onChange, onPrompts })
     const offer: McpOffer = {
       name,
       revision: ++this.#revisions,

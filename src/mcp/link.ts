@@ -9,6 +9,7 @@ import {
   ErrorCode,
   ListRootsRequestSchema,
   McpError,
+  PromptListChangedNotificationSchema,
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js'
 import type { McpServer } from '../config/settings.js'
@@ -42,13 +43,14 @@ export class Link {
   constructor(
     private readonly server: McpServer,
     private readonly options: LinkOptions,
-    private readonly events: { onToolsChanged(): void; onLost(cause: string): void },
+    private readonly events: { onListChanged(): void; onLost(cause: string): void },
   ) {}
 
   async open(timeout: number): Promise<void> {
     const { client } = this
     client.setRequestHandler(ListRootsRequestSchema, () => ({ roots: [{ uri: pathToFileURL(this.options.cwd).href }] }))
-    client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.events.onToolsChanged())
+    for (const changed of [ToolListChangedNotificationSchema, PromptListChangedNotificationSchema])
+      client.setNotificationHandler(changed, () => this.events.onListChanged())
     const transport = await this.#transport()
     if (this.#closed) throw new Error('The session ended')
     await client.connect(transport, { timeout })

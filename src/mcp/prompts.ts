@@ -17,10 +17,14 @@ export async function listPrompts(client: Client, options: RequestOptions): Prom
   return allPages(page, ({ name }) => name)
 }
 
+/** Such as `<topic> [depth]`. */
+export function argumentsHint(prompt: Prompt): string {
+  return (prompt.arguments ?? []).map(({ name, required }) => (required ? `<${name}>` : `[${name}]`)).join(' ')
+}
+
 /** Such as `/docs:explain <topic> [depth]`. */
 export function usageOf(server: string, prompt: Prompt): string {
-  const words = (prompt.arguments ?? []).map(({ name, required }) => (required ? `<${name}>` : `[${name}]`))
-  return [`/${typedName(server)}:${typedName(prompt.name)}`, ...words].join(' ')
+  return `/${typedName(server)}:${typedName(prompt.name)} ${argumentsHint(prompt)}`.trimEnd()
 }
 
 /** The text of the prompt that a person asked for. `line` is what they typed after its name. */

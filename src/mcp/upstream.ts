@@ -1,6 +1,6 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js'
-import type { Tool } from '@modelcontextprotocol/sdk/types.js'
+import type { Prompt, Tool } from '@modelcontextprotocol/sdk/types.js'
 import type { McpServer } from '../config/settings.js'
 import { abortable, waitFor, withDeadline } from '../platform/abort.js'
 import { Secrets } from '../platform/secrets.js'
@@ -8,6 +8,7 @@ import { OneworksError } from '../protocol/errors.js'
 import { causeOf } from './cause.js'
 import { type Reply, textPart } from './content.js'
 import { Link, type LinkOptions } from './link.js'
+import { listPrompts } from './prompts.js'
 import { callOf, readToolset, type Toolset } from './toolset.js'
 import { credentialsOf } from './variables.js'
 
@@ -16,6 +17,7 @@ export type UpstreamOptions = LinkOptions & {
   secrets: string[]
   /** Called when `tools` or `failure` may have changed. */
   onChange(): void
+  onPrompts(prompts: Prompt[]): void
 }
 
 /** Loading a session waits for its servers, and has 20 seconds. */
@@ -134,7 +136,7 @@ export class Upstream {
     const link: Link = new Link(
       server,
       { ...options, onSecrets },
-      { onToolsChanged: () => this.#listAgain(link), onLost: (cause) => this.#fail(cause, link) },
+      { onListChanged: () => this.#listAgain(link), onLost: (cause) => this.#fail(cause, link) },
     )
     this.#link = link
     const startedAt = Date.now()
@@ -151,6 +153,10 @@ export class Upstream {
   }
 
   async #list(link: Link): Promise<void> {
+    // They serve only to complete what is typed, so the tools neither wait for them nor fail with them.
+    listPrompts(link.client, { timeout: CONNECT_MS })
+      .then((prompts) => this.options.onPrompts(this.#secrets.redact(prompts)))
+      .catch(() => {})
     const { tools, added } = await readToolset(this.options.name, link.client, { timeout: CONNECT_MS })
     if (link !== this.#link || this.#closed) return
     this.#toolset = { tools: this.#secrets.redact(tools), added }

@@ -43,6 +43,8 @@ export function layoutOf(home: string) {
     worktrees: join(root, 'worktrees'),
     /** OAuth tokens of MCP servers. */
     mcpAuth: join(root, 'mcp-auth'),
+    /** The prompts that each MCP server last offered, for completion. */
+    mcpPrompts: join(root, 'mcp-prompts'),
     scratch: join(root, 'tmp'),
   }
 }

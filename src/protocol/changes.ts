@@ -13,6 +13,11 @@ export const Diff = z.object({
   files: z.array(
     ChangedFile.extend({
       patch: z.string().nullable().describe('Unified diff hunks, from `@@` on. Null for a binary or very large file.'),
+      oldMode: z
+        .string()
+        .nullable()
+        .describe('In octal, such as `100644`; a link is `120000`. Null for an added file.'),
+      newMode: z.string().nullable().describe('Null for a deleted file.'),
     }),
   ),
 })

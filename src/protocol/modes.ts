@@ -10,3 +10,7 @@ export type RuleLists = { allow: string[]; ask: string[]; deny: string[] }
 
 export const EFFORTS = ['none', 'low', 'medium', 'high'] as const
 export type Effort = (typeof EFFORTS)[number]
+
+/** `default` leaves it to the provider, whatever the config says. */
+export const EFFORT_CHOICES = ['default', ...EFFORTS] as const
+export type EffortChoice = (typeof EFFORT_CHOICES)[number]

@@ -179,7 +179,7 @@ export const OPERATIONS = {
   ),
   runCommand: operation(
     "Run a person's own command, unasked, as a turn of its own. The model hears of it with the next prompt.",
-    target.extend({ command: z.string().min(1).max(100_000) }),
+    target.extend({ command: z.string().min(1).max(100_000), turnId: prompt.shape.turnId }),
     started,
   ),
   listJobs: operation("List a session's jobs, oldest first.", target, z.array(Job)),
@@ -247,7 +247,11 @@ export const OPERATIONS = {
     z.object({ cwd }),
     z.array(Model),
   ),
-  listCommands: operation("A project's workflows and skills.", z.object({ cwd }), z.array(PromptCommand)),
+  listCommands: operation(
+    "A project's workflows and skills, and the prompts that its MCP servers had when they last connected.",
+    z.object({ cwd, session: z.string().optional().describe('Only those that this session has.') }),
+    z.array(PromptCommand),
+  ),
   findFiles: operation(
     'The files below `cwd` that best fit a fuzzy query, relative to it.',
     z.object({ cwd, text: z.string().max(1000), limit }),

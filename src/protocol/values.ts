@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { EFFORTS, PERMISSION_MODES } from './modes.js'
+import { EFFORT_CHOICES, EFFORTS, PERMISSION_MODES } from './modes.js'
 
 export const Problem = z.object({ code: z.string(), message: z.string(), hint: z.string().optional() })
 export type Problem = z.infer<typeof Problem>
@@ -38,7 +38,7 @@ export const Session = z.object({
   updatedAt: z.string(),
   model: z.string().nullable(),
   permissionMode: z.enum(PERMISSION_MODES),
-  effort: z.enum(EFFORTS).nullable().describe("Null: the provider's default."),
+  effort: z.enum(EFFORT_CHOICES).nullable().describe("Null: as the config has it. `default`: the provider's."),
   context: ContextUse.nullable(),
   worktree: z.string().nullable().describe("The session's own checkout."),
   forkOf: z.string().nullable().describe('The session that this one was copied from.'),
@@ -60,7 +60,7 @@ export const SessionOptions = z.object({
   includeMcpServers: z.array(z.string()).optional(),
   excludeMcpServers: z.array(z.string()).optional(),
   maxRequests: z.number().int().positive().optional(),
-  effort: z.enum(EFFORTS).optional(),
+  effort: z.enum(EFFORT_CHOICES).optional().describe("`default` is the provider's, whatever the config says."),
   addDirs: z.array(z.string().min(1)).optional().describe('Absolute folders that count as part of the workspace.'),
 })
 export type SessionOptions = z.infer<typeof SessionOptions>
@@ -100,6 +100,7 @@ export const Project = z.object({
   provider: z.string().nullable(),
   configured: z.boolean().describe('False until a provider or a sign-in method has been chosen.'),
   model: z.string().nullable(),
+  effort: z.enum(EFFORTS).nullable(),
   permissionMode: z.enum(PERMISSION_MODES),
   trust: Trust,
   git: z.boolean().describe('Whether a session can have a worktree.'),
@@ -122,7 +123,7 @@ export const Model = z.object({
 export type Model = z.infer<typeof Model>
 
 export const PromptCommand = z
-  .object({ name: z.string(), description: z.string(), kind: z.enum(['workflow', 'skill']) })
+  .object({ name: z.string(), description: z.string(), kind: z.enum(['workflow', 'skill', 'prompt']) })
   .describe('A prompt that starts with `/name` is expanded by the host.')
 export type PromptCommand = z.infer<typeof PromptCommand>
 

@@ -95,6 +95,7 @@ export class Resources {
       childEnv,
       secrets: secretsAmong(mcpVariables(settings.mcpServers), callerEnv),
       authFolder: layout.mcpAuth,
+      promptsFolder: layout.mcpPrompts,
       onSecrets: (values) => secrets.add(values),
     })
     await abortable(connecting, signal)

@@ -56,7 +56,7 @@ export function makeSetup(
   secrets.add([...scrubbed.secrets, ...loginTokens(layout), ...routeSecrets(route)])
   checkMcpSelection(settings.mcpServers, given)
   const place = assetPlace(session, settings, callerEnv, layout)
-  const effort = options.effort ?? settings.effort
+  const effort = options.effort === 'default' ? undefined : (options.effort ?? settings.effort)
   const assets = selectAssets({ ...place, given })
   const runsCode =
     assets.code.hooks.length > 0 ||

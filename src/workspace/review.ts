@@ -4,7 +4,7 @@ import { toText } from './file-names.js'
 import { linesOf, MAX_TEXT_BYTES, patchOf, replacements } from './lines.js'
 import { due, pause } from './pace.js'
 import { carry } from './restore-plan.js'
-import { type Change, chainsOf, hasBytes, reversed, same, type Version } from './version.js'
+import { type Change, chainsOf, hasBytes, isLink, reversed, same, type Version } from './version.js'
 
 /** The patches of one answer together. Files after that come without one. */
 const MAX_PATCH_CHARACTERS = 8 * 1024 * 1024
@@ -28,9 +28,16 @@ export async function review(changes: Change[], contents: Contents, withPatches:
       added: parts?.reduce((sum, { lines }) => sum + lines.length, 0) ?? 0,
       removed: parts?.reduce((sum, { from, to }) => sum + to - from, 0) ?? 0,
       patch,
+      oldMode: modeOf(before),
+      newMode: modeOf(after),
     })
   }
   return files
+}
+
+/** As git writes it, which gives a link no permissions. */
+function modeOf(version: Version | null): string | null {
+  return version && (isLink(version) ? '120000' : version.mode.toString(8))
 }
 
 /** The file as the agent left it, and that same file with the agent's changes taken out. */

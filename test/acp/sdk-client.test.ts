@@ -1,7 +1,9 @@
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { expect, it, onTestFinished } from 'vitest'
+import { SAMPLE } from '../mcp/servers.js'
 import { BIN } from '../support/cline-cache.js'
+import { deferred } from '../support/deferred.js'
 import { NO_PROVIDER, useFakeAgent } from '../support/fake-agent.js'
 import { callTool, runCommands, sandbox, steps, writeFile } from '../support/index.js'
 import { eventsOf } from '../support/inspect.js'
@@ -95,11 +97,28 @@ it('runs a tool call, a refusal and a cancel, and loads them in a later process'
   expect(later.of('tool_call')[0]).toMatchObject({ toolCallId: call.toolCallId, content: [diff] })
 
   box.model.script = ({ prompt }) => ({ text: `re ${prompt.split('\n').at(-1)};` })
+  later.updates.length = 0
   await box.run(['-p', '--resume', sessionId, 'from the terminal'])
-  await later.prompter(sessionId)('from the editor')
-  expect([later.said('user_message_chunk'), later.said()]).toEqual([
-    'from the terminal',
-    're from the terminal;re from the editor;',
+  await expect.poll(later.said).toBe('re from the terminal;')
+  expect(later.said('user_message_chunk')).toBe('from the terminal')
+
+  // Another client's turn streams as it runs, also while the editor's own prompt waits behind it.
+  const [echo, queued] = [box.model.script, deferred()]
+  box.model.script = (request) =>
+    request.prompt.endsWith('from the page')
+      ? queued.promise.then(() => ({ text: 'Half;', hang: true }))
+      : echo(request)
+  const { turnId } = await box.api.sendPrompt({ session: sessionId, text: 'from the page' })
+  await expect.poll(() => later.said('user_message_chunk')).toMatch(/from the page$/)
+  const behind = later.prompter(sessionId)('from the editor')
+  await expect.poll(() => eventsOf(box, sessionId, 'turn.queued')).toHaveLength(1)
+  queued.resolve()
+  await expect.poll(later.said).toBe('Half;')
+  await box.api.cancelTurn({ session: sessionId, turnId })
+  expect([await behind, later.said('user_message_chunk'), later.said()]).toEqual([
+    'end_turn',
+    '',
+    'Half;re from the editor;',
   ])
   expect(box.model.requests.at(-1).raw).toContain('Mend the sum')
   expect(await box.json(['list', '--json'])).toMatchObject([{ id: sessionId, scripted: false }])
@@ -118,7 +137,7 @@ it("takes files, images, settings, commands and the editor's MCP servers", async
     args: [resolve('test/permissions/mcp-server.mjs')],
     env: [],
   }
-  const { sessionId, prompt } = await editor.open({ mcpServers: [server] })
+  const { sessionId, prompt } = await editor.open({ mcpServers: [server, { name: 'it', ...SAMPLE, env: [] }] })
   await expect
     .poll(() => editor.of('available_commands_update')[0]?.availableCommands.map(({ name }) => name))
     .toEqual(expect.arrayContaining(['undo', 'compact', 'release']))
@@ -146,6 +165,9 @@ it("takes files, images, settings, commands and the editor's MCP servers", async
   expect([model, JSON.parse(raw).reasoning_effort]).toEqual(['other/model', 'high'])
   for (const part of ['the linked heron', 'the unsaved żuraw', PNG]) expect(raw).toContain(part)
   expect(raw).not.toContain('the private otter')
+  await expect
+    .poll(() => editor.of('available_commands_update').at(-1)?.availableCommands)
+    .toContainEqual(expect.objectContaining({ name: 'it:review' }))
 
   await box.run(['server', 'stop'])
   box.model.script = steps(
@@ -186,7 +208,7 @@ it("takes files, images, settings, commands and the editor's MCP servers", async
   expect([await prompt('/retry'), editor.said()]).toEqual(['end_turn', 'Better.'])
 })
 
-it('asks questions with or without a form, shows a sub-agent by name, and lets another client answer first', async () => {
+it('asks questions, names a sub-agent, lets another client answer, refuses what it cannot do, and cancels as it goes', async () => {
   const box = await sandbox({
     script: steps(callTool('ask_question', { question: 'Which?', options: ['Red', 'Blue'] })),
   })
@@ -217,6 +239,21 @@ it('asks questions with or without a form, shows a sub-agent by name, and lets a
   const { requestId } = (await eventsOf(box, sessionId, 'request.opened')).at(-1)
   await box.api.answerRequest({ session: sessionId, requestId, answer: { decision: 'allow' } })
   expect([await delegated, box.exists('by-child')]).toEqual(['end_turn', true])
+
+  box.model.script = () => ({ text: 'Thinking', hang: true })
+  const request = (method, params) => plain.agent.request(method, params).catch(({ code }) => code)
+  expect(await request('session/new', { cwd: 'relative', mcpServers: [] })).toBe(-32602)
+  expect(await request('session/load', { sessionId: 'unknown', cwd: box.project, mcpServers: [] })).toBe(-32002)
+  expect(await request('session/prompt', { sessionId: 'unknown', prompt: [] })).toBe(-32002)
+  await expect(prompt('Listen', { type: 'audio', mimeType: 'audio/wav', data: '' })).rejects.toThrow('Audio')
+  await expect(prompt(' ')).rejects.toThrow('empty')
+
+  prompt('Think').catch(() => {})
+  await expect.poll(plain.said).toBe('Thinking')
+  expect(await plain.close()).toBe(0)
+  await expect
+    .poll(async () => (await eventsOf(box, sessionId, 'turn.ended')).slice(3))
+    .toMatchObject([{ status: 'cancelled' }])
 })
 
 it('asks for trust and for the way to sign in, and starts nothing before a yes', async () => {
@@ -236,23 +273,6 @@ it('asks for trust and for the way to sign in, and starts nothing before a yes',
   expect(editor.said()).toMatch(/login\.example\/device.*WXYZ-1234.*Fake answer\.$/s)
   expect(agent.calls()[0]).toBe('authenticate cline')
   expect(await box.json(['list', '--json'])).toMatchObject([{ id: sessionId, permissionMode: 'acceptEdits' }])
-})
-
-it('refuses what it cannot do, and cancels its turn when the editor goes away', async () => {
-  const box = await sandbox({ script: () => ({ text: 'Thinking', hang: true }) })
-  const editor = await connect(box)
-  const request = (method, params) => editor.agent.request(method, params).catch(({ code }) => code)
-  expect(await request('session/new', { cwd: 'relative', mcpServers: [] })).toBe(-32602)
-  expect(await request('session/load', { sessionId: 'unknown', cwd: box.project, mcpServers: [] })).toBe(-32002)
-  expect(await request('session/prompt', { sessionId: 'unknown', prompt: [] })).toBe(-32002)
-  const { sessionId, prompt } = await editor.open()
-  await expect(prompt('Listen', { type: 'audio', mimeType: 'audio/wav', data: '' })).rejects.toThrow('Audio')
-  await expect(prompt(' ')).rejects.toThrow('empty')
-
-  prompt('Think').catch(() => {})
-  await expect.poll(editor.said).toBe('Thinking')
-  expect(await editor.close()).toBe(0)
-  await expect.poll(() => eventsOf(box, sessionId, 'turn.ended')).toMatchObject([{ status: 'cancelled' }])
 })
 
 it('would notice a message that breaks the schema', () => {

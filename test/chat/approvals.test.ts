@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest'
 import { deferred } from '../support/deferred.js'
-import { callTool, KEYS, runCommands, sandbox, terminal } from '../support/index.js'
+import { callTool, KEYS, runCommands, sandbox, steps, terminal, writeFile } from '../support/index.js'
 
 const occurrences = (text: string, part: string) => text.split(part).length - 1
 
-test('an approval shows the whole call; keys choose, Enter confirms, and a sentence only denies', async () => {
+test('approvals and questions: keys choose, Enter confirms, a sentence only denies, and a sub-agent asks by name', async () => {
   const long = Array.from({ length: 60 }, (_, index) => `line ${index}`).join('\n')
   const typed = deferred()
   const replies = [
@@ -45,42 +45,35 @@ test('an approval shows the whole call; keys choose, Enter confirms, and a sente
 
   expect(occurrences(chat.text(), '+line 3\n')).toBe(1)
   expect([box.read('notes.txt'), box.read('long.txt')]).toEqual(['kept', long])
-})
 
-test('an approval can switch the mode, and a question takes a choice or free text', async () => {
-  const ask = callTool('ask_question', { question: 'Which colour?', options: ['Red', 'Blue'] })
-  const replies = [
-    callTool('editor', { path: 'a.txt', new_text: 'a' }),
-    callTool('editor', { path: 'b.txt', new_text: 'b' }),
-    ask,
+  box.model.script = ({ prompt, step }) => {
+    if (step) return { text: prompt.includes('Delegate') ? 'All done.' : 'Made it.' }
+    const task = { systemPrompt: 'You make files.', task: 'Make the file' }
+    return prompt.includes('Delegate') ? callTool('spawn_agent', task) : runCommands('touch made')
+  }
+  chat.type(`${KEYS.ctrlU}Delegate this${KEYS.ctrlQ}`)
+  await chat.waitFor(/Sub-agent .*: Run this\?\s+\$ touch made.*Allow once/s)
+  chat.enter('y')
+  await chat.waitFor(/✓ Delegate.*↳ .*oneworks show \S+.*Made it.*All done/s)
+  expect(box.exists('made')).toBe(true)
+
+  box.model.script = steps(
+    writeFile('a.txt', 'a'),
+    writeFile('b.txt', 'b'),
+    callTool('ask_question', { question: 'Which colour?', options: ['Red', 'Blue'] }),
     callTool('ask_question', { question: 'Which size?', options: ['Small', 'Large'] }),
-  ]
-  const box = await sandbox({ script: ({ step }) => replies[step] ?? { text: 'Finished.' } })
-  const chat = terminal(box, ['go ahead please'])
+    { text: 'Answered.' },
+  )
+  chat.type(`Edit and ask${KEYS.ctrlQ}`)
   await chat.waitFor('5  Allow all edits in this session')
   chat.enter('5')
   await chat.waitFor(/✓ Edit b.txt.*Which colour\?.*2 {2}Blue.*acceptEdits/s)
   chat.enter('2')
   await chat.waitFor(/Which size\?.*2 {2}Large/s)
   chat.enter('1 of each')
-  await chat.waitFor('Finished.')
+  await chat.waitFor('Answered.')
   expect(box.model.requests.at(-1)?.toolResults.slice(2)).toEqual([
     expect.stringContaining('Blue'),
     expect.stringContaining('1 of each'),
   ])
-})
-
-test("a sub-agent's approval is answered in the parent, under its name", async () => {
-  const box = await sandbox({
-    script: ({ prompt, step }) => {
-      if (step) return { text: prompt.includes('Delegate') ? 'All done.' : 'Made it.' }
-      const task = { systemPrompt: 'You make files.', task: 'Make the file' }
-      return prompt.includes('Delegate') ? callTool('spawn_agent', task) : runCommands('touch made')
-    },
-  })
-  const chat = terminal(box, ['Delegate this'])
-  await chat.waitFor(/Sub-agent .*: Run this\?\s+\$ touch made.*Allow once/s)
-  chat.enter('y')
-  await chat.waitFor(/✓ Delegate.*↳ .*oneworks show \S+.*Made it.*All done/s)
-  expect(box.exists('made')).toBe(true)
 })

@@ -1,10 +1,14 @@
 import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { SAMPLE } from '../mcp/servers.js'
 import { KEY, KEYS, sandbox, terminal } from '../support/index.js'
 
-test('files and skills complete, !command runs unasked, and a prompt is written in $EDITOR', async () => {
-  const box = await sandbox({ script: () => ({ text: `Reply ${box.model.requests.length}.` }) })
+test('files, skills and MCP prompts complete, !command runs unasked, $EDITOR writes, and Up recalls without the key', async () => {
+  const box = await sandbox({
+    config: { mcpServers: { it: SAMPLE } },
+    script: () => ({ text: `Reply ${box.model.requests.length}.` }),
+  })
   box.write('src/deep/heron-feeder.ts', 'export {}\n')
   box.write('.oo/skills/release/SKILL.md', '---\nname: release\ndescription: Cut a release\n---\nTag the ptarmigan.\n')
   box.write('my editor', `#!/bin/sh\ngrep -q begun "$1" && printf ', and\\n\\tfinished\\n' >> "$1"\n`)
@@ -35,17 +39,45 @@ test('files and skills complete, !command runs unasked, and a prompt is written 
   chat.enter()
   await chat.waitFor('Reply 3.')
   expect(box.model.requests[2]?.prompt).toContain('begun, and\n\tfinished')
+
+  chat.enter(`My key is ${KEY}, heron`)
+  await chat.waitFor(/Reply 4.*4K in/s)
+  chat.type('/it:')
+  await chat.waitFor(/→ it:review +prompt: <file> \[focus\]/)
+  chat.type(KEYS.ctrlU + KEYS.ctrlD)
+  await chat.exited
+  const kept = () =>
+    readdirSync(box.home, { recursive: true })
+      .filter((path) => path.endsWith('typed-prompts.json'))
+      .map((path) => join(box.home, path))
+  expect(kept().map((file) => [JSON.parse(readFileSync(file, 'utf8')).at(-1), statSync(file).mode & 0o077])).toEqual([
+    ['My key is [redacted], heron', 0],
+  ])
+
+  const second = terminal(box, [])
+  const recalled = () => {
+    second.type(KEYS.up)
+    return second.text()
+  }
+  await expect.poll(recalled).toContain('  My key is [redacted], heron')
+  // No server is running for this chat yet.
+  second.type(`${KEYS.ctrlC}/it:`)
+  await second.waitFor('→ it:review')
+  await box.run(['rm', '--force', (await box.json(['list', '--json']))[0].id])
+  expect(kept()).toEqual([])
 })
 
 test('/new, /resume and /fork move between sessions, and what only looks leaves none behind', async () => {
   const box = await sandbox({
+    cline: { effort: 'low' },
     config: { permissions: { deny: ['Bash(rm:*)'] }, mcpServers: { broken: { command: 'no-such-program' } } },
     script: () => ({ text: `Reply ${box.model.requests.length}.` }),
   })
-  const chat = terminal(box, ['About herons'], { columns: 60 })
+  const chat = terminal(box, ['About herons'], { columns: 70 })
   await chat.waitFor(/Reply 1.*1K in/s)
   chat.enter('/mcp')
   await chat.waitFor(/broken +failed/)
+  expect(JSON.parse(box.model.requests[0].raw).reasoning_effort).toBe('low')
   chat.enter('/effort high')
   chat.enter('/model')
   await chat.waitFor('Esc closes')
@@ -69,37 +101,15 @@ test('/new, /resume and /fork move between sessions, and what only looks leaves 
   chat.enter('her')
   await chat.waitFor(/› About herons.*Reply 1.\s+Resumed About herons/s)
   chat.enter('/fork copy')
+  chat.enter('/effort default')
   chat.enter('And more')
   await chat.waitFor(/You are now in a copy.*Reply 3/s)
   expect(box.model.requests[2]?.raw).toContain('About herons')
+  expect(JSON.parse(box.model.requests[2].raw)).not.toHaveProperty('reasoning_effort')
   chat.type(KEYS.ctrlD)
   await chat.exited
 
   const sessions = await box.json(['list', '--json'])
   expect(sessions.map(({ title }) => title).sort()).toEqual(['About geese', 'About herons', 'About herons'])
   expect(sessions[0]).toMatchObject({ name: 'copy', forkOf: expect.any(String) })
-})
-
-test('Up recalls the prompts of earlier sessions, kept in private, with no key, and only as long as the session', async () => {
-  const box = await sandbox()
-  const first = terminal(box, [`My key is ${KEY}, heron`])
-  await first.waitFor('Hello from the model')
-  first.type(KEYS.ctrlD)
-  await first.exited
-  const kept = () =>
-    readdirSync(box.home, { recursive: true })
-      .filter((path) => path.endsWith('typed-prompts.json'))
-      .map((path) => join(box.home, path))
-  expect(kept().map((file) => [readFileSync(file, 'utf8'), statSync(file).mode & 0o077])).toEqual([
-    ['["My key is [redacted], heron"]', 0],
-  ])
-
-  const second = terminal(box, [])
-  const recalled = () => {
-    second.type(KEYS.up)
-    return second.text()
-  }
-  await expect.poll(recalled).toContain('  My key is [redacted], heron')
-  await box.run(['rm', (await box.json(['list', '--json']))[0].id])
-  expect(kept()).toEqual([])
 })

@@ -68,7 +68,9 @@ test('progress keeps a call alive past its limit; silence and a cancel end it', 
 })
 
 test('resources are listed and read, and a prompt takes its arguments', async () => {
-  const { call, connections } = await connected(SAMPLE)
+  const { call, connections, known } = await connected(SAMPLE)
+  await expect.poll(() => known()).toEqual([{ name: 'it:review', kind: 'prompt', description: '<file> [focus]' }])
+  expect(known({ excludeMcpServers: ['it'] })).toEqual([])
   expect(await call('list_resources')).toBe('notes://day/{day} | Day\nnotes://guide | Guide')
   expect(await call('list_resources', { search: 'GUIDE' })).toBe('notes://guide | Guide')
   expect(await call('read_resource', { uri: 'notes://day/monday' })).toBe('Notes of monday')

@@ -1,8 +1,9 @@
 import { expect, test, vi } from 'vitest'
+import { connect } from '../../src/library/index.js'
 import { layoutOf } from '../../src/platform/paths.js'
 import { lastRequest, obeying, turn } from '../permissions/turns.js'
 import { bash, tool } from '../permissions/workspace.js'
-import { sandbox } from '../support/index.js'
+import { sandbox, terminal } from '../support/index.js'
 import { filesContaining } from '../support/inspect.js'
 import { png } from './sample-server.mjs'
 import { authorizationServer, remoteServer, SAMPLE } from './servers.js'
@@ -18,8 +19,8 @@ async function sessionWith(it: object) {
   return { box, session, run, outputs, pid: async () => (await box.api.getSession({ session })).pid }
 }
 
-test('a server keeps its state across a model switch and a change of tools, and comes back after an exit', async () => {
-  const { box, session, outputs, pid } = await sessionWith(SAMPLE)
+test('a server keeps its state, comes back after an exit, and its screenshots reach the model whole', async () => {
+  const { box, session, run, outputs, pid } = await sessionWith(SAMPLE)
   const read = tool('it__read_resource', { uri: 'notes://guide' })
   expect(await outputs(tool('it__count'), read)).toEqual(['Count 1', 'The guide says hello.'])
   expect(lastRequest(box).raw.match(/Count before you look/g)).toHaveLength(1)
@@ -39,10 +40,8 @@ test('a server keeps its state across a model switch and a change of tools, and 
   expect(await outputs(tool('it__exit'))).toEqual([expect.stringContaining('The server exited')])
   expect(await outputs(tool('it__count'))).toEqual(['Count 1'])
   expect(lastRequest(box).tools).not.toContain('it__unlocked')
-})
 
-test('screenshots reach the model whole: beside a long text, at 3 MiB, one after another, and after a resume', async () => {
-  const { box, session, run } = await sessionWith(SAMPLE)
+  // Beside a long text, after a resume, at 3 MiB, and one after another.
   const seen = (side: number) => lastRequest(box).raw.includes(`data:image/png;base64,${png(side)}"`)
   const shots = await run(tool('it__screenshot', { side: 8 }), tool('it__screenshot', { side: 300, words: 20_000 }))
   expect(shots.of('tool.ended')[0]).toMatchObject({ output: 'The page. ', images: [{ mediaType: 'image/png' }] })
@@ -85,4 +84,31 @@ test('after `mcp login` a session connects, and the tokens stay out of its reach
   expect((await box.run(['mcp', 'logout', 'it'])).code).toBe(0)
   expect(await outputs(tool('it__count'))).toEqual([expect.stringContaining('oneworks mcp login it')])
   expect(await box.run(['mcp', 'login', 'ti'])).toMatchObject({ code: 2, stderr: expect.stringContaining('it') })
+
+  // The library and the chat sign in and out too, and a sign-in that is given up holds nothing open.
+  const client = await connect({ cwd: box.project, env: box.env })
+  await client.signInToMcp('it', (url) => fetch(url))
+  expect(await client.mcpServers()).toMatchObject([{ name: 'it', signedIn: true }])
+  expect([await client.signOutOfMcp('it'), await client.signOutOfMcp('it')]).toEqual([true, false])
+  let callback = ''
+  const givingUp = client.signInToMcp('it', (url) => {
+    callback = new URL(url).searchParams.get('redirect_uri')
+    throw new Error('No browser')
+  })
+  await expect(givingUp).rejects.toThrow('No browser')
+  await expect.poll(() => fetch(callback).catch(() => 'closed')).toBe('closed')
+  await client.close()
+
+  const chat = terminal(box, ['--resume', session], { columns: 500 })
+  await chat.waitFor(/needs a sign-in.*K in/s)
+  chat.enter('/mcp login it')
+  await chat.waitFor('/authorize')
+  await fetch(/http:\S+\/authorize\S+/.exec(chat.text())[0])
+  await chat.waitFor('Signed in to it.')
+  chat.enter('/mcp logout it')
+  await chat.waitFor('Signed out of it.')
+  chat.enter('/mcp login it')
+  await chat.waitFor(/Signed out.*\/authorize/s)
+  chat.enter('/exit')
+  expect(await chat.exited).toBe(0)
 })

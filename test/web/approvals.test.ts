@@ -2,7 +2,18 @@ import { expect } from 'vitest'
 import { authorizationServer, remoteServer } from '../mcp/servers.js'
 import { STDIO_SERVER } from '../permissions/mcp-servers.js'
 import { callTool, runCommands, sandbox, steps, writeFile } from '../support/index.js'
-import { browserTest, button, conversation, inspect, newTab, openApp, send, sessionList, statusIs } from './browser.js'
+import {
+  browserTest,
+  button,
+  conversation,
+  inspect,
+  newTab,
+  openApp,
+  promptField,
+  send,
+  sessionList,
+  statusIs,
+} from './browser.js'
 
 const CART = `export function total(items, discount = 0) {
   const sum = items.reduce((sum, item) => sum + item.price, 0)
@@ -88,8 +99,12 @@ browserTest('a new session: an edit is approved from its diff, a command is reje
   expect(await page.title()).not.toContain('Needs you')
 })
 
-browserTest('eight tabs share one approval, and an answer for the session is remembered', async () => {
-  const box = await sandbox({ script: steps(runCommands('mkdir -p made'), writeFile('note.txt', 'once')) })
+browserTest('eight tabs share one approval, an answer is remembered, and an MCP server is signed in to', async () => {
+  const { url } = await remoteServer(await authorizationServer())
+  const box = await sandbox({
+    config: { mcpServers: { tracker: { url: `${url}/mcp` } } },
+    script: steps(runCommands('mkdir -p made'), writeFile('note.txt', 'once')),
+  })
   const first = await openApp(box)
   await send(first, 'Make a folder')
   await button(first, 'Allow once').waitFor()
@@ -112,26 +127,20 @@ browserTest('eight tabs share one approval, and an answer for the session is rem
   expect(box.read('note.txt')).toBe('once')
 
   // The first tab watched the list for all of them.
-  await first.close()
+  await Promise.all(tabs.slice(0, -2).map((tab) => tab.close()))
+  await statusIs(last, 'Ready')
+  await button(last, 'Sign in to tracker').click()
+  const address = await last.getByRole('link', { name: 'Open the sign-in page' }).getAttribute('href')
+  await inspect(last, 'mcp-sign-in', ['wide'])
+  await fetch(address)
+  await last.getByText('You are signed in.').waitFor()
+  await button(last.getByRole('dialog'), 'Close').click()
   box.model.script = steps(runCommands('mkdir -p made'), { text: 'Ran unasked.' })
   await send(last, 'Again')
   await conversation(last).getByText('Ran unasked.').waitFor()
+  await last.getByText('tracker: connected').waitFor()
+  await promptField(last).pressSequentially('/tracker:')
+  await last.getByRole('option', { name: /tracker:review.*<file>/ }).waitFor()
   await box.api.openSession({ cwd: box.project, name: 'later' })
   await sessionList(last).getByText('later').waitFor()
-})
-
-browserTest('an MCP server that needs a sign-in gets it from the page', async () => {
-  const { url } = await remoteServer(await authorizationServer())
-  const box = await sandbox({ config: { mcpServers: { tracker: { url: `${url}/mcp` } } } })
-  const page = await openApp(box)
-  await send(page, 'Hello')
-  await statusIs(page, 'Ready')
-  await button(page, 'Sign in to tracker').click()
-  const address = await page.getByRole('link', { name: 'Open the sign-in page' }).getAttribute('href')
-  await inspect(page, 'mcp-sign-in', ['wide'])
-  await fetch(address)
-  await page.getByText('You are signed in.').waitFor()
-  await button(page.getByRole('dialog'), 'Close').click()
-  await send(page, 'Again')
-  await page.getByText('tracker: connected').waitFor()
 })

@@ -95,25 +95,27 @@ export async function send(page: Page, text: string, key = 'Enter') {
  * With SCREENSHOTS set to a folder, it also saves a picture of each.
  */
 export async function inspect(page: Page, name: string, sizes: (keyof typeof SIZES)[] = ['wide', 'phone']) {
-  await page.evaluate(axe.source)
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source)
   for (const size of sizes) {
     await page.setViewportSize(SIZES[size])
     for (const colorScheme of ['dark', 'light'] as const) {
       await page.emulateMedia({ colorScheme })
-      const found = await page.evaluate(async () => {
+      // A theme changes nothing but colours.
+      const rules = colorScheme === 'dark' ? { runOnly: ['color-contrast', 'link-in-text-block'] } : {}
+      const found = await page.evaluate(async (rules) => {
         await document.fonts.ready
         // A transition that another replaces never finishes: it rejects.
         const running = () => document.getAnimations().filter(({ playState }) => playState === 'running')
         do await Promise.allSettled([new Promise(requestAnimationFrame), ...running().map((each) => each.finished)])
         while (running().length)
-        const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false })
+        const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false, ...rules })
         const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')
         const boxes = [...document.querySelectorAll('html, .viewport, .start, .preview, .panel-body, .dialog')]
         return [
           ...serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)),
           ...boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => `too wide: ${box.className}`),
         ]
-      })
+      }, rules)
       const screen = `${name}-${size}-${colorScheme}`
       if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${screen}.png` })
       expect.soft(found, screen).toEqual([])

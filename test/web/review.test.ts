@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { expect } from 'vitest'
 import { deferred } from '../support/deferred.js'
-import { callTool, runCommands, sandbox, steps, writeFile } from '../support/index.js'
+import { callTool, runCommands, sandbox, steps } from '../support/index.js'
 import {
   act,
   browserTest,
@@ -56,9 +56,17 @@ browserTest('a turn’s changes are reviewed, commented on, undone, redone and r
   await expect.poll(() => box.read('cart.js')).toBe(mine)
   await button(panel.locator('header'), 'Close').click()
 
-  box.model.script = steps(writeFile('guard.js', 'guard'), { text: 'Guarded.' })
+  box.model.script = steps(runCommands('touch guard.js; chmod +x NOTES.md'), { text: 'Guarded.' })
   await send(page, 'See my comment')
-  await conversation(page).getByText('Changed 1 file').waitFor()
+  await conversation(page)
+    .getByRole('button', { name: /^guard\.js/ })
+    .click()
+  await panel.getByRole('region', { name: 'guard.js' }).getByText('It is empty.').waitFor()
+  await panel
+    .getByRole('region', { name: 'NOTES.md' })
+    .getByText(/^Its mode changed from 6/)
+    .waitFor()
+  await button(panel.locator('header'), 'Close').click()
   expect(box.model.requests.at(-1).prompt).toMatch(/cart\.js:2\n> return .*item\.quantity.*\nQuantity may be missing/)
   await statusIs(page, 'Ready')
 

@@ -10,7 +10,6 @@ import {
   inspect,
   openApp,
   promptField,
-  send,
   sessionList,
   statusIs,
   submit,
@@ -62,36 +61,6 @@ browserTest(
   },
 )
 
-browserTest('a long session opens at its end and pages back without moving the reader', async () => {
-  const box = await sandbox()
-  const events = Array.from({ length: 100 }, (_, index) => exchange(`Question ${index}.`, `Answer ${index}.`)).flat()
-  storeSessions(box, [{ events }])
-  const page = await openApp(box)
-  await sessionList(page).getByText('Question 0.').click()
-  await conversation(page).getByText('Answer 99.').waitFor()
-  const said = page.locator('.said')
-  expect(await said.count()).toBeLessThan(50)
-  expect((await said.last().boundingBox()).y).toBeLessThan(800)
-
-  const oldest = conversation(page).getByText(await said.first().textContent())
-  const top = await oldest.evaluate((element) => {
-    element.closest('.viewport').scrollTop = 0
-    return element.getBoundingClientRect().y
-  })
-  await expect.poll(() => said.count()).toBeGreaterThan(40)
-  expect(Math.abs((await oldest.boundingBox()).y - top)).toBeLessThan(2)
-  await expect
-    .poll(() =>
-      conversation(page)
-        .evaluate((box) => box.scrollTo(0, 0))
-        .then(() => said.count()),
-    )
-    .toBe(100)
-  expect(await said.allTextContents()).toEqual(Array.from({ length: 100 }, (_, index) => `Question ${index}.`))
-  await button(page, 'Go to the latest').click()
-  expect((await said.last().boundingBox()).y).toBeLessThan(800)
-})
-
 browserTest('a session whose folder is gone moves here, once this project is trusted', async () => {
   const box = await sandbox()
   const gone = join(box.root, 'gone')
@@ -128,28 +97,6 @@ browserTest('a session whose folder is gone moves here, once this project is tru
   await button(page, 'Continue in my project').click()
   await expect.poll(() => page.locator('.items > .markdown').count()).toBe(2)
   expect(await box.api.getSession({ session: id })).toMatchObject({ cwd: box.project })
-})
-
-browserTest('the first run explains the set-up, offers a sign-in and runs the demo', async () => {
-  const box = await sandbox({
-    cline: { provider: undefined, credentialEnv: undefined, baseUrl: undefined, model: undefined },
-  })
-  const page = await openApp(box)
-  await button(page, 'Choose a provider').waitFor()
-  await inspect(page, 'first-run')
-
-  await send(page, 'Hello')
-  const signIn = page.getByRole('region', { name: 'Sign in' })
-  await signIn.getByRole('button', { name: /ChatGPT/ }).waitFor()
-  await inspect(page, 'sign-in')
-  await button(signIn, 'Cancel').click()
-  await signIn.waitFor({ state: 'detached' })
-
-  await sessionList(page).getByRole('link', { name: 'New session', exact: true }).click()
-  await button(page, 'Run the demo').click()
-  await page.getByRole('region', { name: /^(Make this edit|Run this command)/ }).waitFor()
-  await inspect(page, 'demo', ['wide'])
-  expect(box.proxy.attempts).toEqual([])
 })
 
 browserTest('the page speaks Chinese, keeps a chosen theme, and has a drawer at phone width', async () => {

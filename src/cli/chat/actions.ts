@@ -1,6 +1,6 @@
 import { OneworksError, toProblem } from '../../protocol/errors.js'
 import type { Answer } from '../../protocol/events.js'
-import { parseCommand } from '../../protocol/view/prompt-token.js'
+import { ownCommandIn, parseCommand } from '../../protocol/view/prompt-token.js'
 import { nextMode } from '../../protocol/wording.js'
 import type { Context } from './commands/command.js'
 import { COMMANDS } from './commands/index.js'
@@ -54,12 +54,13 @@ export class Actions {
   submit(text: string): void {
     const { question } = this.view
     const command = parseCommand(text)
+    const own = ownCommandIn(text)
     const answer = question?.answerIn(text)
     if (!text) this.#act(() => this.#carryOn())
     else if (command?.name === 'exit') this.leave()
     else if (command && COMMANDS.some(({ name }) => name === command.name)) this.command(command.name, command.argument)
     else if (command) this.#expand(command.name, text)
-    else if (/^!\s*\S/.test(text)) this.#start(text, () => this.controller.runCommand(text.slice(1).trim()))
+    else if (own) this.#start(text, (turnId) => this.controller.runCommand(turnId, own))
     else if (question && answer) this.answer(question, answer, text)
     else this.#send(text, true)
     this.#remember(text)
@@ -70,7 +71,7 @@ export class Actions {
     const text = this.view.editor.text.trimEnd()
     if (!text) return
     this.view.editor.text = ''
-    if (parseCommand(text) || text.startsWith('!')) this.submit(text)
+    if (parseCommand(text) || ownCommandIn(text)) this.submit(text)
     else {
       this.#remember(text)
       this.#send(text, false)

@@ -1,7 +1,7 @@
 import type { Api } from '../../protocol/api.js'
 import { OneworksError } from '../../protocol/errors.js'
 import type { StoredEvent } from '../../protocol/events.js'
-import type { Effort, PermissionMode } from '../../protocol/modes.js'
+import type { EffortChoice, PermissionMode } from '../../protocol/modes.js'
 import type { Problem, Project, PromptCommand, Upload } from '../../protocol/values.js'
 import { SessionFeed } from '../../protocol/view/session-feed.js'
 import type { RunFlags } from '../flags.js'
@@ -9,7 +9,7 @@ import { loadCodeColours } from './code-colours.js'
 import { Conversation } from './conversation.js'
 import { keepPrompt, recentPrompts } from './prompt-history.js'
 
-export type Change = { permissionMode?: PermissionMode; model?: string; name?: string; effort?: Effort | null }
+export type Change = { permissionMode?: PermissionMode; model?: string; name?: string; effort?: EffortChoice }
 export type Surface = {
   changed(): void
   /** The conversation is about to be replaced. */
@@ -27,7 +27,7 @@ export class Controller {
   conversation: Conversation | undefined
   /** They go with the next prompt. */
   attachments: Upload[] = []
-  /** The project's workflows and skills, as last read. */
+  /** The project's workflows, skills and MCP prompts, as last read. */
   promptCommands: PromptCommand[] = []
   #project: Project | undefined
   /** Whether this chat made the session and has started no turn in it. */
@@ -59,8 +59,10 @@ export class Controller {
     return this.conversation?.session.model ?? this.flags.model ?? this.#project?.model ?? undefined
   }
 
-  get effort(): Effort | undefined {
-    return (this.conversation ? this.conversation.session.effort : this.flags.effort) ?? undefined
+  get effort(): EffortChoice | undefined {
+    return (
+      (this.conversation ? this.conversation.session.effort : this.flags.effort) ?? this.#project?.effort ?? undefined
+    )
   }
 
   get timeoutSeconds(): number | undefined {
@@ -89,7 +91,10 @@ export class Controller {
   }
 
   async readPromptCommands(): Promise<PromptCommand[]> {
-    this.promptCommands = await this.api.listCommands({ cwd: this.cwd }, this.#leaving.signal)
+    this.promptCommands = await this.api.listCommands(
+      { cwd: this.cwd, session: this.conversation?.session.id },
+      this.#leaving.signal,
+    )
     return this.promptCommands
   }
 
@@ -125,8 +130,8 @@ export class Controller {
     void loadCodeColours()
   }
 
-  async runCommand(command: string): Promise<void> {
-    await this.api.runCommand({ session: await this.open(), command })
+  async runCommand(turnId: string, command: string): Promise<void> {
+    await this.api.runCommand({ session: await this.open(), turnId, command })
     this.#unused = false
   }
 
@@ -135,8 +140,7 @@ export class Controller {
     if (conversation) {
       conversation.session = await this.api.updateSession({ session: conversation.session.id, ...change })
     } else {
-      const effort = change.effort === undefined ? this.flags.effort : (change.effort ?? undefined)
-      this.flags = { ...this.flags, ...change, effort, ...(change.permissionMode && { yolo: undefined }) }
+      this.flags = { ...this.flags, ...change, ...(change.permissionMode && { yolo: undefined }) }
     }
   }
 
@@ -218,6 +222,8 @@ export class Controller {
       this.#unused = false
       if ('text' in event && this.#typed.delete(event.turnId)) keepPrompt(event.sessionId, event.text)
     }
+    // A turn may have connected an MCP server, or written a skill.
+    if (event?.type === 'turn.ended') this.readPromptCommands().catch(() => {})
     this.surface.changed()
   }
 

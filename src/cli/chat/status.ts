@@ -50,7 +50,10 @@ export function renderActivity({ conversation, sending, typing }: Activity, colu
 /** The line under the editor. In a narrow terminal, the usage goes first and then the model. */
 export function renderFooter({ mode, model, effort, conversation, attachments }: Controller, columns: number): string {
   const { usage, context, jobs, worktree } = conversation?.session ?? {}
-  const spare = [usage && dim(formatUsage(usage)), model && dim(clip(effort ? `${model} (${effort})` : model, 60))]
+  const spare = [
+    usage && dim(formatUsage(usage)),
+    model && dim(clip(effort && effort !== 'default' ? `${model} (${effort})` : model, 60)),
+  ]
   const line = (): string => {
     const parts = [
       mode && (approvesAll(mode) ? bad : mode === 'default' ? dim : accent)(mode),

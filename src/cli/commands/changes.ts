@@ -1,16 +1,13 @@
 import { connectApi } from '../../client/connection.js'
-import { harmless } from '../../platform/terminal-text.js'
-import type { Output } from '../../protocol/api.js'
 import type { Restored } from '../../protocol/changes.js'
 import { OneworksError } from '../../protocol/errors.js'
 import { Transcript } from '../../protocol/transcript.js'
 import { count } from '../../protocol/wording.js'
 import type { JsonFlag } from '../flags.js'
-import { paint, printJson, printLine, printNote } from '../output.js'
+import { printJson, printLine, printNote } from '../output.js'
+import { unifiedDiff } from '../unified-diff.js'
 
 type TurnFlags = JsonFlag & { turn?: number; force?: true }
-
-const LINE_STYLES = { '+': 'green', '-': 'red', '@': 'cyan' } as const
 
 const api = connectApi(process.env)
 const target = (session: string): { session: string; cwd: string } => ({ session, cwd: process.cwd() })
@@ -68,19 +65,4 @@ function report(action: string, restored: Restored, { json }: JsonFlag): void {
 function summarise(action: string, { files, notCovered }: Restored): void {
   printNote(files.length ? `${action} the changes to ${count(files.length, 'file')}.` : 'No file was changed.')
   for (const sentence of notCovered) printNote(sentence, 'yellow')
-}
-
-/** In the form that `git apply` reads, which needs the CR of a CRLF. */
-function unifiedDiff({ path, status, patch }: Output<'getDiff'>['files'][number]): string {
-  const name = (side: string, absent: boolean): string =>
-    absent ? '/dev/null' : /["\\\t\n]/.test(path) ? JSON.stringify(`${side}/${path}`) : `${side}/${path}`
-  const [before, after] = [name('a', status === 'added'), name('b', status === 'deleted')]
-  if (patch === null) return `${harmless(`Binary files ${before} and ${after} differ`)}\n`
-  const head = paint('bold', harmless(`--- ${before}\n+++ ${after}`), process.stdout)
-  const lines = (patch ? patch.replace(/\n$/, '').split('\n') : []).map((line) => {
-    const style = LINE_STYLES[line[0] as keyof typeof LINE_STYLES]
-    const text = harmless(line.replace(/\r$/, ''))
-    return (style ? paint(style, text, process.stdout) : text) + (line.endsWith('\r') ? '\r' : '')
-  })
-  return `${[head, ...lines].join('\n')}\n`
 }

@@ -23,6 +23,11 @@ export function completeToken(text: string, token: PromptToken, value: string): 
   return { text: head + text.slice(token.end).replace(/^ /, ''), caret: head.length }
 }
 
+/** The shell command in `!command`, which a person runs themselves. Undefined for any other prompt. */
+export function ownCommandIn(text: string): string | undefined {
+  return (text.startsWith('!') && text.slice(1).trim()) || undefined
+}
+
 /** Undefined for any other prompt, which may well begin with a path such as /etc/hosts. */
 export function parseCommand(text: string): { name: string; argument: string } | undefined {
   const [, name, argument = ''] = /^\/([\p{L}\p{N}][\p{L}\p{N}_.:-]*)(?:\s+(.*))?$/su.exec(text.trimEnd()) ?? []

@@ -1,8 +1,9 @@
 import { ArrowUp, ListEnd, MessageSquareText, Paperclip, Square, X } from 'lucide-react'
 import { type ReactNode, useEffect, useRef } from 'react'
-import type { Upload } from '../../protocol/values.js'
+import { ownCommandIn } from '../../protocol/view/prompt-token.js'
 import { attempt, useAction } from '../state/requests.js'
 import { useStore } from '../state/store.js'
+import type { Prompt } from '../state/turns.js'
 import { baseName } from '../text/format.js'
 import { t } from '../text/language.js'
 import { IconButton } from '../ui/buttons.js'
@@ -13,7 +14,6 @@ import { type Contents, type Draft, isBlank, textOf } from './draft.js'
 import { PromptField } from './prompt-field.js'
 import { Recovery } from './recovery.js'
 
-export type Prompt = { turnId: string; text: string; typed: number; attachments?: Upload[] }
 /** `moveTo` is the folder that was chosen in place of one that is gone. */
 export type Sending = { queue?: boolean; moveTo?: string }
 /** What Enter does with the text. */
@@ -21,6 +21,7 @@ export type Purpose = 'send' | 'steer' | 'deny' | 'answer'
 type Props = {
   draft: Draft
   cwd: string
+  session?: string
   purpose?: Purpose
   /** False until the settings beside the button are known. */
   ready?: boolean
@@ -39,9 +40,10 @@ type Props = {
 const NO_COMMANDS: Suggestion[] = []
 
 export function Composer(props: Props): ReactNode {
-  const { draft, cwd, purpose = 'send', ready = true, movable, commands = NO_COMMANDS, onStop } = props
+  const { draft, cwd, session, purpose = 'send', ready = true, movable, commands = NO_COMMANDS, onStop } = props
   const contents = useStore(draft)
   const { text, files } = contents
+  const command = ownCommandIn(text)
   const sending = useAction()
   // An error is about the prompt and the folder as they were.
   useEffect(sending.dismiss, [contents, cwd])
@@ -55,11 +57,11 @@ export function Composer(props: Props): ReactNode {
     last.current = { turnId, contents, how }
     const attachments = files.length ? files.map(({ name, data }) => ({ name, data })) : undefined
     const taken = await props.onSend(
-      { turnId, text: textOf(contents), typed: text.trim() ? text.length : 0, attachments },
+      { turnId, text: textOf(contents), typed: text.trim() ? text.length : 0, attachments, command },
       how,
     )
     last.current = null
-    draft.remove(taken === 'text only' ? { ...contents, files: [] } : contents)
+    draft.remove({ ...contents, ...((taken || command) && { files: [] }), ...(command && { comments: [] }) })
     props.onSent()
   }
   const send = (how: Sending): unknown => canSend && sending.run(() => deliver(how))
@@ -80,11 +82,12 @@ export function Composer(props: Props): ReactNode {
         onRetry={(moveTo) => send({ ...last.current?.how, moveTo })}
         onDismiss={sending.dismiss}
       />
-      <div className={dragging ? 'composer dragging' : 'composer'}>
+      <div className={`composer${dragging ? ' dragging' : ''}${command ? ' command' : ''}`}>
         <Enclosures draft={draft} contents={contents} />
         <PromptField
           text={text}
           cwd={cwd}
+          session={session}
           placeholder={t.placeholders[purpose]}
           commands={commands}
           onChange={type}
@@ -106,7 +109,7 @@ export function Composer(props: Props): ReactNode {
           <IconButton icon={Paperclip} label={t.attach} onClick={() => picker.current?.click()} />
           {props.children}
           <span className="grow" />
-          {purpose !== 'send' && canSend && (
+          {purpose !== 'send' && canSend && !command && (
             <IconButton
               icon={ListEnd}
               label={t.queue}
@@ -119,7 +122,7 @@ export function Composer(props: Props): ReactNode {
             look="primary"
             className="round"
             icon={ArrowUp}
-            label={t.sendAs[purpose]}
+            label={t.sendAs[command ? 'run' : purpose]}
             disabled={!canSend}
             onClick={() => send({})}
           />

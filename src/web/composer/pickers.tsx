@@ -1,6 +1,12 @@
 import { ChevronDown, Cpu, Folder, type LucideIcon, Pencil, ShieldCheck, ShieldOff } from 'lucide-react'
 import { type ReactElement, type ReactNode, useCallback, useState } from 'react'
-import { approvesAll, EFFORTS, type Effort, PERMISSION_MODES, type PermissionMode } from '../../protocol/modes.js'
+import {
+  approvesAll,
+  EFFORT_CHOICES,
+  type EffortChoice,
+  PERMISSION_MODES,
+  type PermissionMode,
+} from '../../protocol/modes.js'
 import type { Model } from '../../protocol/values.js'
 import { formatTokens } from '../../protocol/wording.js'
 import { api } from '../state/api.js'
@@ -79,11 +85,13 @@ function ModelDialog({ cwd, onChange, onClose }: ModelProps & { onClose: () => v
   )
 }
 
-type EffortProps = { effort: Effort | null; onEffort: (effort: Effort | null) => void }
+type EffortProps = { effort?: EffortChoice | null; onEffort: (effort: EffortChoice) => void }
 
 export function ModelPicker({ effort, onEffort, ...props }: ModelProps & EffortProps): ReactNode {
   const [typing, setTyping] = useState(false)
-  const shown = [props.value || t.defaultModel, effort && t.efforts[effort]].filter(Boolean).join(' · ')
+  const shown = [props.value || t.defaultModel, effort && effort !== 'default' && t.efforts[effort]]
+    .filter(Boolean)
+    .join(' · ')
   return (
     <>
       <Menu side="top" trigger={trigger(Cpu, t.model, shown)}>
@@ -93,8 +101,8 @@ export function ModelPicker({ effort, onEffort, ...props }: ModelProps & EffortP
         <MenuChoice
           label={t.effort}
           value={effort ?? 'default'}
-          options={(['default', ...EFFORTS] as const).map((value) => ({ value, label: t.efforts[value] }))}
-          onChange={(value) => onEffort(value === 'default' ? null : value)}
+          options={EFFORT_CHOICES.map((value) => ({ value, label: t.efforts[value] }))}
+          onChange={onEffort}
         />
       </Menu>
       {typing && <ModelDialog {...props} onClose={() => setTyping(false)} />}

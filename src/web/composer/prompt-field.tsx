@@ -8,6 +8,7 @@ import { useCompletion } from './completion.js'
 type Props = {
   text: string
   cwd: string
+  session?: string
   placeholder: string
   /** Commands that the page carries out itself. */
   commands: Suggestion[]
@@ -17,7 +18,8 @@ type Props = {
   onStop?: () => void
 }
 
-export function PromptField({ text, cwd, placeholder, commands, onChange, onFiles, onSend, onStop }: Props): ReactNode {
+export function PromptField(props: Props): ReactNode {
+  const { text, cwd, session, placeholder, commands, onChange, onFiles, onSend, onStop } = props
   const ref = useRef<HTMLTextAreaElement>(null)
   /** Null while nothing is to be completed: before the first key, and after Esc. */
   const [caret, setCaret] = useState<number | null>(null)
@@ -34,7 +36,7 @@ export function PromptField({ text, cwd, placeholder, commands, onChange, onFile
   }, [text])
 
   const token = caret === null ? undefined : tokenAt(text, Math.min(caret, text.length))
-  const { suggestions, stale } = useCompletion(cwd, token, commands)
+  const { suggestions, stale } = useCompletion(cwd, session, token, commands)
   const onPick = (value: string): void => {
     if (!token) return
     const completed = completeToken(text, token, value)

@@ -1,33 +1,33 @@
 import { type ReactNode, useState } from 'react'
 import type { Input } from '../../protocol/api.js'
 import type { Transcript } from '../../protocol/transcript.js'
-import type { Session } from '../../protocol/values.js'
+import type { Project, Session } from '../../protocol/values.js'
 import { denial } from '../../protocol/view/approval-choices.js'
 import { parseCommand } from '../../protocol/view/prompt-token.js'
 import { api, warmUp } from '../state/api.js'
 import { attempt, useAction } from '../state/requests.js'
 import { navigate, startPath } from '../state/route.js'
 import { isBusy, refresh, useOnline } from '../state/session-list.js'
-import { answerRequest, confirmShown, stopTurn } from '../state/turns.js'
+import { answerRequest, confirmShown, type Prompt, startTurn, stopTurn } from '../state/turns.js'
 import { t } from '../text/language.js'
 import { refusal } from '../text/problems.js'
 import { wordProblem } from '../text/server-words.js'
 import { Button } from '../ui/buttons.js'
 import { Notice } from '../ui/messages.js'
-import { Composer, type Prompt, type Purpose, type Sending } from './composer.js'
+import { Composer, type Purpose, type Sending } from './composer.js'
 import { draftOf } from './draft.js'
 import { ModelPicker, ModePicker } from './pickers.js'
 import { Queue } from './queue.js'
 import { Recovery } from './recovery.js'
 
-type Props = { session: Session; configuredModel?: string | null; transcript: Transcript; onSent: () => void }
+type Props = { session: Session; project?: Project; transcript: Transcript; onSent: () => void }
 
 /** In the server's language, as its reason is. */
 const FRESH_ONLY = 'This session is fresh-only: it runs one turn and cannot be continued.'
 const COMMANDS = [{ value: 'compact', detail: t.compactDetail }]
 
 /** What stands below a conversation: the queue and the composer or, for an import, the offer to continue it. */
-export function SessionDock({ session, configuredModel, transcript, onSent }: Props): ReactNode {
+export function SessionDock({ session, project, transcript, onSent }: Props): ReactNode {
   const { id, cwd, status } = session
   const opening = useAction()
   const [continued, setContinued] = useState(Boolean(history.state?.continuing))
@@ -64,7 +64,7 @@ export function SessionDock({ session, configuredModel, transcript, onSent }: Pr
   const purpose = working ? (purposes[asking?.request.kind ?? ''] ?? 'steer') : 'send'
   const send = async (prompt: Prompt, { queue, moveTo }: Sending): Promise<'text only' | undefined> => {
     const { text } = prompt
-    if (asking && !queue && text.trim() && (purpose === 'deny' || purpose === 'answer')) {
+    if (asking && !queue && !prompt.command && text.trim() && (purpose === 'deny' || purpose === 'answer')) {
       const counted = await answerRequest(id, asking.requestId, purpose === 'deny' ? denial(text) : { text })
       if (!counted) throw refusal(t.notSent)
       return 'text only'
@@ -73,7 +73,7 @@ export function SessionDock({ session, configuredModel, transcript, onSent }: Pr
     const command = parseCommand(text)
     const compacting = command?.name === 'compact'
     if (compacting) await api.compactSession({ session: id, focus: command.argument || undefined })
-    else await api.sendPrompt({ session: id, ...prompt, steer: !queue })
+    else await startTurn(id, prompt, !queue)
     return compacting ? 'text only' : undefined
   }
   const update = (change: Omit<Input<'updateSession'>, 'session'>): void =>
@@ -84,6 +84,7 @@ export function SessionDock({ session, configuredModel, transcript, onSent }: Pr
       <Composer
         draft={draftOf(id)}
         cwd={cwd}
+        session={id}
         purpose={purpose}
         movable
         commands={COMMANDS}
@@ -96,8 +97,8 @@ export function SessionDock({ session, configuredModel, transcript, onSent }: Pr
         <ModelPicker
           cwd={cwd}
           value={session.model ?? ''}
-          configured={configuredModel}
-          effort={session.effort}
+          configured={project?.model}
+          effort={session.effort ?? project?.effort}
           onChange={(model) => update({ model })}
           onEffort={(effort) => update({ effort })}
         />

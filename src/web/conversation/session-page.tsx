@@ -56,8 +56,8 @@ export function SessionPage({ id, match }: { id: string; match?: Match }): React
 type Props = { stored: Session; transcript: Transcript; match?: Match; readEarlier?: () => Promise<void> }
 
 function OpenSession({ stored, transcript, match, readEarlier }: Props): ReactNode {
-  const configuredModel = useProject(stored.cwd).value?.model
-  const session = { ...stored, model: stored.model ?? configuredModel ?? null }
+  const project = useProject(stored.cwd).value
+  const session = { ...stored, model: stored.model ?? project?.model ?? null }
   const { parentId, jobs } = session
   const [sent, setSent] = useState(0)
   const [panel, showPanel] = useState<Panel>()
@@ -93,7 +93,7 @@ function OpenSession({ stored, transcript, match, readEarlier }: Props): ReactNo
           <div className="column dock">
             <SessionDock
               session={session}
-              configuredModel={configuredModel}
+              project={project}
               transcript={transcript}
               onSent={() => setSent((count) => count + 1)}
             />

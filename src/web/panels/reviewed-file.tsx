@@ -1,6 +1,7 @@
 import { ChevronRight, Undo2, X } from 'lucide-react'
 import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState, useSyncExternalStore } from 'react'
 import type { Diff as Changes } from '../../protocol/changes.js'
+import { fileNotes } from '../../protocol/view/file-notes.js'
 import type { Draft, LineComment } from '../composer/draft.js'
 import { Code } from '../conversation/code.js'
 import { Diff, DiffCount } from '../conversation/diff.js'
@@ -111,7 +112,12 @@ export function ReviewedFile({ file, draft, wanted, startsOpen, onUndo }: Props)
       </div>
       {open && (
         <div className="tool-body">
-          {diff ? <Diff diff={diff} limit={300} annotate={annotate} /> : <p className="tool-row muted">{t.noPatch}</p>}
+          {fileNotes(file, t.fileNotes).map((note) => (
+            <p key={note} className="tool-row muted">
+              {note}
+            </p>
+          ))}
+          {diff && <Diff diff={diff} limit={300} annotate={annotate} />}
         </div>
       )}
     </section>

@@ -2,7 +2,7 @@ import { GitBranch } from 'lucide-react'
 import { lazy, type ReactNode, useEffect, useRef } from 'react'
 import { toProblem } from '../../protocol/errors.js'
 import type { Session } from '../../protocol/values.js'
-import { Composer, type Prompt } from '../composer/composer.js'
+import { Composer } from '../composer/composer.js'
 import { draftOf, type StartChoices } from '../composer/draft.js'
 import { FolderPicker, ModelPicker, ModePicker } from '../composer/pickers.js'
 import { api, warmUp } from '../state/api.js'
@@ -10,6 +10,7 @@ import { useProject } from '../state/project.js'
 import { redirect, startPath } from '../state/route.js'
 import { connection, sessions, showSession } from '../state/session-list.js'
 import { useStore } from '../state/store.js'
+import { type Prompt, startTurn } from '../state/turns.js'
 import { distinctNames } from '../text/folder-names.js'
 import { t } from '../text/language.js'
 import { Button } from '../ui/buttons.js'
@@ -32,7 +33,7 @@ export function StartPage({ cwd }: { cwd: string }): ReactNode {
   const shown = {
     permissionMode: choices.permissionMode ?? project?.permissionMode ?? 'default',
     model: choices.model ?? project?.model ?? undefined,
-    effort: choices.effort,
+    effort: choices.effort ?? project?.effort ?? undefined,
     worktree: Boolean(project?.git && choices.worktree),
   }
   const choose = (change: StartChoices): void => draft.change({ choices: { ...choices, ...change } })
@@ -51,7 +52,7 @@ export function StartPage({ cwd }: { cwd: string }): ReactNode {
     const session = again ?? (await api.openSession({ cwd, ...shown }))
     unconfirmed.current = { input, session }
     try {
-      await api.sendPrompt({ session: session.id, ...prompt })
+      await startTurn(session.id, prompt)
     } catch (error) {
       if (!again && toProblem(error).code !== 'server_lost') {
         unconfirmed.current = null
@@ -94,9 +95,9 @@ export function StartPage({ cwd }: { cwd: string }): ReactNode {
               cwd={cwd}
               value={shown.model ?? ''}
               configured={project?.model}
-              effort={shown.effort ?? null}
+              effort={shown.effort}
               onChange={(model) => choose({ model })}
-              onEffort={(effort) => choose({ effort: effort ?? undefined })}
+              onEffort={(effort) => choose({ effort })}
             />
           </Composer>
           <div className="row place">

@@ -1,12 +1,15 @@
 import { toProblem } from '../../protocol/errors.js'
 import type { Answer } from '../../protocol/events.js'
 import type { Transcript } from '../../protocol/transcript.js'
-import type { Session } from '../../protocol/values.js'
+import type { Session, Upload } from '../../protocol/values.js'
 import { t } from '../text/language.js'
 import { refusal } from '../text/problems.js'
 import { api } from './api.js'
 import { attempt, toast } from './requests.js'
 import { refresh } from './session-list.js'
+
+/** With `command`, the text is a `!command`. The attachments and the comments then wait for the next prompt. */
+export type Prompt = { turnId: string; text: string; typed: number; attachments?: Upload[]; command?: string }
 
 /**
  * Makes sure that the next turn has the folder, mode and model that are on screen. `shown` is the session as the page
@@ -26,6 +29,13 @@ export async function confirmShown(shown: Session, moveTo?: string): Promise<voi
     await api.openSession({ resume: id, cwd: moveTo ?? cwd, moveHere: Boolean(moveTo), permissionMode, model })
   // Otherwise a live session would follow a change of the config.
   else if (model) await api.updateSession({ session: id, model })
+}
+
+/** Starts a turn with what the composer holds. */
+export function startTurn(session: string, { command, ...prompt }: Prompt, steer?: boolean): Promise<unknown> {
+  return command
+    ? api.runCommand({ session, turnId: prompt.turnId, command })
+    : api.sendPrompt({ session, ...prompt, steer })
 }
 
 /** Names the turn that is on screen, so that a late or repeated stop ends no other. */

@@ -1,3 +1,4 @@
+import type { NoteWords } from '../../protocol/view/file-notes.js'
 import { serverEn } from './en-server.js'
 import { code } from './server-words.js'
 
@@ -142,12 +143,12 @@ export const en = {
 
   prompt: 'Prompt',
   placeholders: {
-    send: 'Ask Cline. @ adds a file, / a workflow',
+    send: 'Ask Cline. @ adds a file, / a workflow, ! runs a command',
     steer: 'Steer Cline: it hears this before its next step',
     deny: 'Reject, and tell Cline what to do instead',
     answer: 'Answer in your own words',
   },
-  sendAs: { send: 'Send', steer: 'Steer', deny: 'Reject with this reason', answer: 'Answer' },
+  sendAs: { send: 'Send', steer: 'Steer', deny: 'Reject with this reason', answer: 'Answer', run: 'Run command' },
   queue: 'Queue for after this turn (Alt+Enter)',
   stop: 'Stop',
   changedElsewhere: 'The folder, mode or model was changed elsewhere, so nothing was sent. Check them, and send again.',
@@ -263,7 +264,8 @@ export const en = {
   turn: (number: number) => `Turn ${number}`,
   noChanges: 'No changes',
   noChangesHint: 'Files that Cline edits, or changes with a command, appear here.',
-  noPatch: 'There is no text to compare: the file is empty, binary or very large.',
+  /** In English they are the chat's. */
+  fileNotes: undefined as NoteWords | undefined,
   comment: 'Comment',
   commentOn: (line: number, removed: boolean) => `Comment on ${removed ? 'removed ' : ''}line ${line}`,
   commentHint: 'It goes into your next prompt',

@@ -1,6 +1,7 @@
 import type { Restored } from '../../../protocol/changes.js'
 import { OneworksError } from '../../../protocol/errors.js'
 import { Transcript } from '../../../protocol/transcript.js'
+import { fileNotes } from '../../../protocol/view/file-notes.js'
 import { count } from '../../../protocol/wording.js'
 import { renderChangedFile, renderDiffs } from '../changes.js'
 import { Picker } from '../dialogs.js'
@@ -20,12 +21,11 @@ export const CHANGES: Command[] = [
       const diff = await api.getDiff({ session: controller.requireUsed().session.id, turn, all })
       if (!diff.files.length) return 'No file was changed.'
       const title = `${diff.turn ? `Turn ${diff.turn}` : 'This session'} changed ${count(diff.files.length, 'file')}`
-      const files = diff.files.flatMap(({ patch, ...file }) => [
+      const files = diff.files.flatMap((file) => [
         '',
         bold(renderChangedFile(file, columns)),
-        ...(patch === null
-          ? block('It is binary, or too large to show.', columns, dim)
-          : renderDiffs([{ path: file.path, patch }], columns)),
+        ...fileNotes(file).flatMap((note) => block(note, columns, dim)),
+        ...(file.patch ? renderDiffs([{ path: file.path, patch: file.patch }], columns) : []),
       ])
       return [...block(title, columns, bold), ...files]
     },

@@ -82,12 +82,13 @@ export const SESSIONS: Command[] = [
 
 /** Conversations come before what only scripts have used. */
 async function pickSession({ api, controller, view }: Context): Promise<string | undefined> {
-  const sessions = await api.listSessions({ cwd: process.cwd(), limit: SESSIONS_OFFERED })
-  const options = sessions
+  const latest = { cwd: process.cwd(), limit: SESSIONS_OFFERED }
+  const [talks, all] = await Promise.all([api.listSessions({ ...latest, scripted: false }), api.listSessions(latest)])
+  const options = [...talks, ...all.filter(({ scripted }) => scripted)]
     .filter(({ id, parentId, freshOnly }) => id !== controller.conversation?.session.id && !parentId && !freshOnly)
-    .sort((a, b) => Number(a.scripted) - Number(b.scripted))
     .map((session) => ({ value: session.id, label: nameOf(session), detail: detailOf(session) }))
-  if (options.length) return view.ask(new Picker('Resume which session?', options))
+  const older = all.length === SESSIONS_OFFERED ? ' For an older one than these, type /resume and its name or id.' : ''
+  if (options.length) return view.ask(new Picker(`Resume which session?${older}`, options))
   view.print(['', dim('  This project has no other session.')])
   return undefined
 }

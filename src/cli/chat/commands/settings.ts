@@ -1,4 +1,4 @@
-import { EFFORTS, type Effort, PERMISSION_MODES, type PermissionMode } from '../../../protocol/modes.js'
+import { EFFORT_CHOICES, type EffortChoice, PERMISSION_MODES, type PermissionMode } from '../../../protocol/modes.js'
 import { formatTokens, MODE_SUMMARIES } from '../../../protocol/wording.js'
 import { Picker } from '../dialogs.js'
 import { table } from '../text.js'
@@ -6,10 +6,10 @@ import { type Command, type Context, choose, completeFrom } from './command.js'
 import { MCP_COMMAND } from './mcp.js'
 
 const MODES = PERMISSION_MODES.map((mode): [PermissionMode, string] => [mode, MODE_SUMMARIES[mode]])
-const LEVELS: [Effort | 'default', string][] = [
-  ['default', 'as the config or the provider has it'],
-  ...EFFORTS.map((effort): [Effort, string] => [effort, '']),
-]
+const LEVELS = EFFORT_CHOICES.map((level): [EffortChoice, string] => [
+  level,
+  level === 'default' ? "the provider's" : '',
+])
 
 export const SETTINGS: Command[] = [
   {
@@ -54,7 +54,7 @@ export const SETTINGS: Command[] = [
         current: controller.effort,
       })
       if (!level) return undefined
-      await controller.change({ effort: level === 'default' ? null : level })
+      await controller.change({ effort: level })
       return `Effort: ${level}.`
     },
   },
