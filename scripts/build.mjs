@@ -23,11 +23,14 @@ const parts = {
     const entries = readdirSync('src', { recursive: true }).filter((file) => file.endsWith('.entry.ts'))
     for (const entry of entries) {
       const name = basename(entry, '.entry.ts')
-      const names = { entryFileNames: `${name}.cjs`, chunkFileNames: `${name}/[name]-[hash].cjs` }
+      // The CLI's entry loads `print` by its name, to give it cached bytecode.
+      const chunkFileNames = (chunk) =>
+        `${name}/${name === 'oneworks' && chunk.name === 'print' ? 'print' : '[name]-[hash]'}.cjs`
+      const names = { entryFileNames: `${name}.cjs`, chunkFileNames }
       const output = { dir: 'dist', format: 'cjs', dynamicImportInCjs: false, comments: { jsdoc: false }, ...names }
       // What `--print` needs is one file, since Node takes a while over each.
       const groups = [
-        { name: 'version', test: /platform[\\/]installation\.ts$|rolldown[\\/]runtime/ },
+        { name: 'first', test: /platform[\\/](installation|compiled|paths)\.ts$|rolldown[\\/]runtime/ },
         { name: 'print', test: /cli[\\/](main|commands[\\/]run)\.ts$|eventsource-parser/ },
       ]
       await build({

@@ -1,24 +1,25 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { createRequire, Module } from 'node:module'
-import { dirname } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { Script } from 'node:vm'
 import { attempt } from './attempt.js'
-import { makePrivateFolder, writeAtomically } from './files.js'
+import { writeAtomically } from './files.js'
 import { BUILT_AT } from './installation.js'
+import { layoutOf } from './paths.js'
 
-/** V8 knows its own version, but tells one source from another only by its length. */
-const HEADER = Buffer.from(`${BUILT_AT}\n`)
+/** V8 tells one source from another only by its length, and machines may share a home. */
+const HEADER = Buffer.from(`${BUILT_AT} ${process.version} ${process.arch}\n`)
 /** By then a first turn has had most of the code compiled, and V8 has not yet dropped what ran only once. */
 const SAVE_AFTER_MS = 4000
 const WORTH_SAVING = 1.05
 
 /**
- * Runs a CommonJS bundle with the bytecode that an earlier run left in `cacheFile`. Node has no such cache before 22, and
- * it holds only what is compiled on loading, which is less than half of the work. A cache that cannot be used costs only time.
+ * Runs a CommonJS bundle with the bytecode that an earlier run left in the home. Node 20 has no such cache of its own.
+ * One that cannot be read or written costs only time.
  */
-export function runCompiled(file: string, cacheFile: string): void {
-  attempt(() => makePrivateFolder(dirname(cacheFile)))
-  const cachedData = attempt(() => readCache(cacheFile))
+export function runCompiled(file: string, home: () => string): void {
+  const cacheFile = attempt(() => join(layoutOf(home()).compiled, basename(file, '.cjs')))
+  const cachedData = cacheFile ? attempt(() => readCache(cacheFile)) : undefined
   const script = new Script(Module.wrap(readFileSync(file, 'utf8')), { filename: file, cachedData })
   const require = createRequire(file)
   const module = new Module(file)
@@ -30,9 +31,10 @@ export function runCompiled(file: string, cacheFile: string): void {
   const known = script.cachedDataRejected === false ? (cachedData?.length ?? 0) : 0
   const save = (): void => {
     process.off('exit', save)
+    // The server makes the folder. A command leaves no trace without it, and a deleted home stays deleted.
+    if (!cacheFile || !existsSync(dirname(cacheFile))) return
     const data = script.createCachedData()
-    // A home that has been deleted meanwhile stays so.
-    if (data.length < known * WORTH_SAVING || !existsSync(dirname(cacheFile))) return
+    if (data.length < known * WORTH_SAVING) return
     // V8 trusts what it is given, so a power cut must not leave a part of it.
     attempt(() => writeAtomically(cacheFile, Buffer.concat([HEADER, data]), { flush: true }))
   }

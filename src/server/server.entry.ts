@@ -1,6 +1,5 @@
 import { join } from 'node:path'
 import { runCompiled } from '../platform/compiled.js'
-import { layoutOf } from '../platform/paths.js'
 
 // Usage: server.cjs HOME [--ephemeral]. It writes one line to stdout: `null` once it listens, or the problem.
-runCompiled(join(__dirname, 'server-main.cjs'), join(layoutOf(process.argv[2] ?? '').compiled, 'server'))
+runCompiled(join(__dirname, 'server-main.cjs'), () => process.argv[2] ?? '')

@@ -9,7 +9,7 @@ export const BIN = resolve('dist/oneworks.cjs')
 const cacheHome = resolve('.cache/home')
 /** Managed Cline versions, installed once and linked into each sandbox. */
 export const CACHED_BINARIES = join(cacheHome, 'oneworks-cline', 'cli')
-/** What a home has from its second use on: the server's bytecode, and the proof that the sandbox works here. */
+/** What a home has from its second use on: our programs' bytecode, and the proof that the sandbox works here. */
 export const CACHED_BYTECODE = resolve('.cache/compiled')
 export const CACHED_PROOF = resolve('.cache/sandbox-proof')
 
