@@ -1,6 +1,7 @@
-// How soon the terminal chat can be typed into.
+// How soon the terminal chat can be typed into, and how it keeps up with a flood of output and a long list.
 import { join } from 'node:path'
 import { KEYS, openTerminal } from '../test/support/terminal.js'
+import { storeSessions } from '../test/web/stored-sessions.js'
 import { type Box, oneworks, withBox } from './box.js'
 import { type Bench, timed } from './harness.js'
 
@@ -18,6 +19,38 @@ export default async function (bench: Bench): Promise<void> {
       baseline: { name: 'bare Node', sample: () => firstPaint(box, [bare], process.execPath) },
       target: { atMostOver: 150 },
     })
+  })
+  await withBox({}, async (box) => {
+    storeSessions(
+      box,
+      Array.from({ length: 10_000 }, (_, index) => ({ fields: { title: `Stored session ${index}` } })),
+    )
+    const terminal = openTerminal(box, [])
+    let round = 0
+    const flood = (lines: number) => () => {
+      terminal.enter(`!seq -f 'passed case %g' ${lines}; echo round ${++round}`)
+      return timed(() => terminal.waitFor(new RegExp(`│ round ${round}\\n\\n─`)))
+    }
+    const pick = async (): Promise<number> => {
+      terminal.enter('/resume')
+      const ms = await timed(() => terminal.waitFor('Esc closes'))
+      terminal.type(KEYS.ctrlC)
+      await terminal.waitFor(/test-model.*$/)
+      return ms
+    }
+    try {
+      await terminal.waitFor('vendor/test-model')
+      const { value } = await bench.medians({ value: pick })
+      bench.record({ name: 'Chat: /resume picker among 10,000 sessions', value, target: { atMost: 100 } })
+      await bench.compare({
+        name: 'Chat: a command that prints 200,000 lines',
+        ours: flood(200_000),
+        baseline: { name: '20,000 lines', sample: flood(20_000) },
+        target: { atMostTimes: 10 },
+      })
+    } finally {
+      await terminal.close()
+    }
   })
 }
 

@@ -2,9 +2,10 @@
 import { execFileSync } from 'node:child_process'
 import { startEditor } from '../test/acp/editor.js'
 import { BIN, clineBinary } from '../test/support/cline-cache.js'
+import { exchange, storeSessions } from '../test/web/stored-sessions.js'
 import { bareClineEnv } from './acpx.js'
 import { ANSWER, type Box, oneworks, spareReady, WITH_SPARE, withBox } from './box.js'
-import type { Bench } from './harness.js'
+import { type Bench, timed } from './harness.js'
 
 export default async function (bench: Bench): Promise<void> {
   await withBox(WITH_SPARE, async (box) => {
@@ -22,6 +23,33 @@ export default async function (bench: Bench): Promise<void> {
       target: { timesBetter: 4 },
     })
   })
+  await withBox({}, (box) => loading(bench, box))
+}
+
+/** From the request to its answer, which follows the last message. */
+async function loading(bench: Bench, box: Box): Promise<void> {
+  const sessionOf = (messages: number) => ({
+    events: Array.from({ length: messages / 2 }, (_, index) => exchange(`Step ${index}`, `Done with ${index}.`)).flat(),
+  })
+  const [short = '', long = ''] = storeSessions(box, [sessionOf(500), sessionOf(5000)])
+  const editor = startEditor([process.execPath, BIN, 'acp'], { cwd: box.project, env: box.env })
+  const load = (sessionId: string, messages: number) => async () => {
+    editor.updates.length = 0
+    const ms = await timed(() => editor.agent.request('session/load', { sessionId, cwd: box.project, mcpServers: [] }))
+    if (editor.updates.length < messages) throw new Error('The session was not replayed whole.')
+    return ms
+  }
+  try {
+    await editor.agent.request('initialize', { protocolVersion: 1 })
+    await bench.compare({
+      name: 'Editor: load a session of 5,000 messages over ACP',
+      ours: load(long, 5000),
+      baseline: { name: '500 messages', sample: load(short, 500) },
+      target: { atMostTimes: 10 },
+    })
+  } finally {
+    await editor.close()
+  }
 }
 
 async function firstAnswer(box: Box, agent: string[], env: Record<string, string | undefined>): Promise<number> {

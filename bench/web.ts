@@ -1,9 +1,10 @@
-// The page in headless Chromium: its weight, long sessions, long lists, and the delay of streamed text.
+// The page in headless Chromium: its weight, long sessions, long lists, the delay of streamed text, and large reviews.
 import { gzipSync } from 'node:zlib'
 import type { Page } from 'playwright-core'
 import { launchChromium } from '../test/web/chromium.js'
 import { exchange, storeSessions } from '../test/web/stored-sessions.js'
 import { type Box, withBox } from './box.js'
+import { sessionWithChanges } from './changed-files.js'
 import type { Bench } from './harness.js'
 
 const reply = (index: number) =>
@@ -27,6 +28,7 @@ export default async function (bench: Bench): Promise<void> {
       await opening(bench, page)
       await scrolling(bench, page)
       await streaming(bench, page, box)
+      await reviewing(bench, page, box)
     })
   } finally {
     await browser.close()
@@ -110,6 +112,39 @@ async function streaming(bench: Bench, page: Page, box: Box): Promise<void> {
     return times
   }, words.length)
   bench.record({ name: 'Page: model to streamed text on screen, p95', value: p95(delays), target: { atMost: 100 } })
+}
+
+/** From the click on a turn's card to the frame after its first diff is drawn. */
+async function reviewing(bench: Bench, page: Page, box: Box): Promise<void> {
+  await page.goto(new URL(`/sessions/${await sessionWithChanges(box)}`, page.url()).href)
+  const review = (turn: number) => async () => {
+    const ms = await page
+      .getByRole('button', { name: 'Review', exact: true })
+      .nth(turn - 1)
+      .evaluate(async (button: HTMLElement) => {
+        const start = performance.now()
+        button.click()
+        while (!document.querySelector('.reviewed .diff-line')) await new Promise(requestAnimationFrame)
+        await new Promise((resolve) => setTimeout(resolve))
+        return performance.now() - start
+      })
+    await page.locator('.panel header').getByRole('button', { name: 'Close' }).click()
+    return ms
+  }
+  await bench.compare({
+    name: 'Page: review a turn that changed 3,000 files',
+    ours: review(2),
+    baseline: { name: '300 files', sample: review(1) },
+    target: { atMostTimes: 3 },
+    rounds: 5,
+  })
+  await bench.compare({
+    name: 'Page: review a diff of 20,000 lines',
+    ours: review(3),
+    baseline: { name: '2,000 lines', sample: review(4) },
+    target: { atMostTimes: 3 },
+    rounds: 5,
+  })
 }
 
 function p95(values: number[]): number {
