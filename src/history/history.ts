@@ -2,6 +2,7 @@ import {
   type ChooseRows,
   findArtifact,
   HistoryReader,
+  holdsTasks,
   type Location,
   locateHistory,
   nativeTitle,
@@ -11,6 +12,7 @@ import {
   unpack,
 } from '../cline/index.js'
 import { parseJson } from '../platform/json.js'
+import { mapPaced } from '../platform/pacer.js'
 import type { Layout } from '../platform/paths.js'
 import type { Env, Input } from '../protocol/api.js'
 import { OneworksError } from '../protocol/errors.js'
@@ -47,7 +49,7 @@ export class History {
     const importer = await this.#open(location, artifactLimit(input.cwd, env, input.maxFileSizeBytes), choose)
     const sessions: HistoryEntry[] = []
     for await (const readings of importer.read('outline'))
-      sessions.push(...readings.map((each) => this.#entryOf(each, importer)))
+      sessions.push(...(await mapPaced(readings, (each) => this.#entryOf(each, importer))))
     const { problems, scanned } = importer.reader
     return { sessions, problems, scanned: { root: location.root, ...scanned, matching } }
   }
@@ -96,7 +98,7 @@ export class History {
   async nativeMessages(sessionId: string, env: Env): Promise<unknown[] | null> {
     const record = this.store.imports.ofSession(sessionId)
     if (!record) return null
-    const source = await this.#reread(record, artifactLimit(this.layout.home, env)).catch(() => undefined)
+    const source = await this.#reread(record, env).catch(() => undefined)
     return this.#inTurn(async () => {
       if (!source || this.store.sessions.get(sessionId).origin !== 'imported') return null
       const { importer, reading, memory } = source
@@ -113,9 +115,12 @@ export class History {
     return saved
   }
 
-  async #reread(record: ImportRecord, maxBytes: number) {
+  async #reread(record: ImportRecord, env: Env) {
     const { databaseFolder, sessionsFolder, nativeId } = record
-    const location = { root: sessionsFolder, named: true, sources: [{ databaseFolder, sessionsFolder }] }
+    const maxBytes = artifactLimit(this.layout.home, env)
+    // A task may have moved into the database since.
+    const database = holdsTasks(record) ? locateHistory(undefined, this.layout.home, env).sources.slice(0, 1) : []
+    const location = { root: sessionsFolder, named: true, sources: [...database, { databaseFolder, sessionsFolder }] }
     const importer = await this.#open(location, maxBytes, named([nativeId]))
     const row = importer.reader.row(nativeId)
     const file = findArtifact(row)

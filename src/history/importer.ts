@@ -3,6 +3,7 @@ import {
   type ArtifactFile,
   findArtifact,
   type HistoryReader,
+  holdsTasks,
   type NativeRow,
   type NativeSession,
   nativeTitle,
@@ -11,6 +12,7 @@ import {
   type SessionFile,
   unpack,
 } from '../cline/index.js'
+import { Pacer } from '../platform/pacer.js'
 import type { ImportResult } from '../protocol/history.js'
 import type { Problem } from '../protocol/values.js'
 import type { ImportRecord } from '../store/import-index.js'
@@ -24,8 +26,8 @@ export type Reading = { row: NativeRow; file?: ArtifactFile; session?: NativeSes
 /** What earlier listings found in each file, with the stamp that it had then. The page lists again after each import. */
 export type Outlines = Map<string, { stamp: string; session: NativeSession }>
 
-/** Saving one takes some ten milliseconds. */
-const BATCH = { bytes: 1024 * 1024, sessions: 64 }
+/** Saving one takes some ten milliseconds. A session that has not changed costs little, and counts only in `rows`. */
+const BATCH = { bytes: 1024 * 1024, sessions: 64, rows: 400 }
 const REST_BESIDE_TURNS_MS = 15
 const IDS_AT_ONCE = 10_000
 const ALREADY_IMPORTED: Problem = { code: 'already_imported', message: 'It is already imported.' }
@@ -41,11 +43,17 @@ export class Importer {
     private readonly store: Store,
     readonly reader: HistoryReader,
     private readonly outlines: Outlines,
-  ) {}
+  ) {
+    // A task that was imported before Cline moved it into its database is still that session.
+    for (const row of reader.rows.filter(({ copies }) => copies)) {
+      const imported = store.imports.find(row.id)?.databaseFolder
+      row.movedFrom = row.copies?.find(({ source }) => source.databaseFolder === imported)
+    }
+  }
 
   /** Each batch is read while the one before it is used. While a turn is running, it leaves that about half of the time. */
   async *read(depth: ReadDepth): AsyncGenerator<Reading[]> {
-    const rows = this.reader.rows.values()
+    const rows = this.#withRecords()
     for (let batch = await this.#readBatch(rows, depth); batch.length; ) {
       const next = this.#readBatch(rows, depth)
       const isTurnRunning = this.store.log.openTurns().some((turn) => turn.status === 'running')
@@ -55,16 +63,26 @@ export class Importer {
     }
   }
 
+  *#withRecords(): Generator<[NativeRow, ImportRecord | undefined]> {
+    const { rows } = this.reader
+    for (let start = 0; start < rows.length; start += BATCH.rows) {
+      const some = rows.slice(start, start + BATCH.rows)
+      const records = this.store.imports.findAll(some.map(({ id }) => id))
+      for (const row of some) yield [row, ifFrom(row, records.get(row.id))]
+    }
+  }
+
   /** Never rejects: a session that cannot be read comes with its problem. */
-  async #readBatch(rows: Iterator<NativeRow>, depth: ReadDepth): Promise<Reading[]> {
+  async #readBatch(rows: Iterator<[NativeRow, ImportRecord | undefined]>, depth: ReadDepth): Promise<Reading[]> {
     const [batch, changed]: [Reading[], SessionFile[]] = [[], []]
-    for (let bytes = 0; bytes < BATCH.bytes && batch.length < BATCH.sessions; ) {
-      const { value: row, done } = rows.next()
+    for (let bytes = 0; bytes < BATCH.bytes && changed.length < BATCH.sessions && batch.length < BATCH.rows; ) {
+      const { value, done } = rows.next()
       if (done) break
+      const [row, record] = value
       try {
         const reading = { row, file: findArtifact(row) }
         const stamp = stampOf(row, reading.file)
-        const isImported = this.recordOf(row)?.stamp === stamp
+        const isImported = record?.stamp === stamp
         const isAllowed = reading.file.size <= this.reader.maxArtifactBytes
         const known = depth === 'outline' && isAllowed ? this.outlines.get(keyOf(row, reading.file)) : undefined
         batch.push(!isImported && known?.stamp === stamp ? { ...reading, session: known.session } : reading)
@@ -84,8 +102,7 @@ export class Importer {
 
   /** The earlier import of this session, from this source. */
   recordOf(row: NativeRow): ImportRecord | undefined {
-    const record = this.store.imports.find(row.id)
-    return record?.databaseFolder === row.source.databaseFolder ? record : undefined
+    return ifFrom(row, this.store.imports.find(row.id))
   }
 
   /** Why the reading cannot be saved as things stand now. */
@@ -94,7 +111,7 @@ export class Importer {
     const isContinued = this.#isContinued(record)
     const first = isContinued ? 'keep what you added to that one with --fork, and delete it' : 'delete that one'
     const hint = `To import this one instead, first ${first} with \`oneworks rm ${record.sessionId}\`.`
-    if (record.databaseFolder !== row.source.databaseFolder) {
+    if (record.databaseFolder !== originOf(row).databaseFolder) {
       const message = `A session with this id was imported from another source, ${record.sessionsFolder}.`
       return { code: 'history_duplicate_id', message, hint }
     }
@@ -105,18 +122,20 @@ export class Importer {
   /** `result` gains an entry for each reading. Sessions of one page share a transaction; a longer one takes several. */
   async save(readings: Reading[], result: ImportResult): Promise<void> {
     const saves = readings.map((reading) => this.#save(reading, result))
+    const pacer = new Pacer()
     const longer = this.store.db.transaction(() => saves.filter((save) => !save.next().done))
     for (const save of longer) {
-      do await nextTask()
+      do await (pacer.isDue ? pacer.pause() : nextTask())
       while (!this.store.db.transaction(() => save.next().done))
     }
+    await pacer.pause()
   }
 
   /** Yields between pages. */
   *#save(reading: Reading, result: ImportResult): Generator<void> {
     const { imports, log, sessions } = this.store
     const { row, file, session } = reading
-    const earlier = imports.find(row.id)
+    const earlier = session && imports.find(row.id)
     const problem = earlier ? this.obstacle(reading, earlier) : reading.problem
     const skip = (): void => void result.skipped.push({ nativeSessionId: row.id, problem: problem ?? ALREADY_IMPORTED })
     if (problem || !file || !session) return skip()
@@ -128,7 +147,7 @@ export class Importer {
     const title = nativeTitle(row)
     if (kept && title) sessions.update(kept, { title })
     const whole = { stamp: stampOf(row, file), messages: session.messages }
-    const record = { nativeId: row.id, sessionId, ...row.source, parentNativeId: row.parentId, ...whole }
+    const record = { nativeId: row.id, sessionId, ...originOf(row), parentNativeId: row.parentId, ...whole }
     const isLong = grown && session.pages.length > 1
     imports.save(isLong ? { ...record, ...UNFINISHED } : record)
     if (!earlier) this.#link(record, row)
@@ -188,7 +207,9 @@ export class Importer {
   #link(record: ImportRecord, { cwd, parentCwd }: NativeRow): void {
     const { imports, sessions } = this.store
     const sessionOf = (other: ImportRecord | undefined): SessionRecord | undefined =>
-      other?.databaseFolder === record.databaseFolder ? sessions.get(other.sessionId) : undefined
+      other && (other.databaseFolder === record.databaseFolder || holdsTasks(other))
+        ? sessions.get(other.sessionId)
+        : undefined
     const project = this.#projectOf(cwd)
     const parent = record.parentNativeId ? sessionOf(imports.find(record.parentNativeId)) : undefined
     if (parent?.project === project) sessions.update(record.sessionId, { parentId: parent.id })
@@ -200,11 +221,19 @@ export class Importer {
   }
 }
 
+function ifFrom(row: NativeRow, record: ImportRecord | undefined): ImportRecord | undefined {
+  return record?.databaseFolder === originOf(row).databaseFolder ? record : undefined
+}
+
+function originOf(row: NativeRow): NativeRow['source'] {
+  return (row.movedFrom ?? row).source
+}
+
 function stampOf(row: NativeRow, file: ArtifactFile): string {
   return `${file.size} ${file.modifiedMs} ${nativeTitle(row)}`
 }
 
 /** A row may name another session's file. */
 function keyOf(row: NativeRow, file: ArtifactFile): string {
-  return `${row.id} ${file.path}`
+  return `${row.id} ${file.path} ${row.movedFrom?.source.databaseFolder}`
 }

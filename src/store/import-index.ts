@@ -31,6 +31,12 @@ export class ImportIndex {
     return this.#select('native_id', nativeId)[0]
   }
 
+  /** By native id. */
+  findAll(nativeIds: string[]): Map<string, ImportRecord> {
+    const sql = `${SELECT} WHERE native_id IN (SELECT value FROM json_each(?))`
+    return new Map(this.db.json<ImportRecord[]>(sql, JSON.stringify(nativeIds)).map((each) => [each.nativeId, each]))
+  }
+
   ofSession(sessionId: string): ImportRecord | undefined {
     return this.#select('session_id', sessionId)[0]
   }

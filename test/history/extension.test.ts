@@ -6,7 +6,7 @@ import { parseTask } from '../../src/cline/history/tasks/conversation.js'
 import { translate } from '../../src/cline/history/translate.js'
 import { OneworksError } from '../../src/protocol/errors.js'
 import { sandbox } from '../support/index.js'
-import { fingerprint } from './cline-store.js'
+import { exchange, fingerprint } from './cline-store.js'
 import {
   completion,
   details,
@@ -104,6 +104,33 @@ test('a task that is imported after each message ends up as if it were imported 
   await importAll()
   const [grown, once] = ['grown', 'once'].map((id) => itemsOf(id).map(({ at: _, ...item }) => item))
   expect(grown).toEqual(once)
+})
+
+test('a task that Cline moves into its database stays the same session, and gains the new turns', async () => {
+  const { root, project, env, history, cline, list, importAll, itemsOf, sessionOf } = inProcess()
+  const life = longTask(project)
+  writeTask(storageOf(root), 'task', life)
+  await importAll()
+  const [{ id }, before] = [sessionOf('task'), itemsOf('task').map(({ at: _, ...item }) => item)]
+  // The extension leaves out the middle that it no longer sent.
+  const warning = {
+    role: 'user',
+    content: 'Warning: this is a legacy conversation, which means tool names may have changed.',
+  }
+  const messages = [...life.slice(0, 2), ...life.slice(-2), warning, ...exchange('More')]
+  cline.add('task', { messages })
+  cline.add('helper', { row: { parent_session_id: 'task' } })
+  expect((await list()).sessions[1]).toMatchObject({ sessionId: id, imported: true, newTurns: true, problem: null })
+  expect(await importAll()).toEqual({ imported: ['helper', 'task'], skipped: {} })
+  expect(itemsOf('task')).toMatchObject([...before, { text: 'More' }, { text: 'Answer to More' }])
+  expect([sessionOf('task').id, sessionOf('helper').parentId]).toEqual([id, id])
+  expect((await importAll()).skipped.task).toBe('already_imported')
+
+  cline.write('task', [...messages, ...exchange('Again')])
+  expect(await history.nativeMessages(id, env)).toHaveLength(messages.length + 2)
+  expect(itemsOf('task').at(-1)?.text).toBe('Answer to Again')
+  cline.write('task', exchange('A summary'))
+  expect((await importAll()).skipped.task).toBe('history_rewritten')
 })
 
 test('tasks are found in every editor and in the data folder, without an index, and a bad one stops no other', async () => {

@@ -1,5 +1,5 @@
 export { type ArtifactFile, findArtifact } from './artifact.js'
-export { type Location, locateHistory } from './location.js'
+export { holdsTasks, type Location, locateHistory } from './location.js'
 export type { ChooseRows, NativeRow } from './native-row.js'
 export { HistoryReader, nativeTitle, noSuchSession } from './reader.js'
 export {

@@ -22,6 +22,13 @@ export type TaskFacts = {
 }
 
 /** A row of the CLI's database, or a task of the extension. */
-export type NativeRow = RowHead & RowDetails & { task?: TaskFacts }
+export type NativeRow = RowHead &
+  RowDetails & {
+    task?: TaskFacts
+    /** For a row of the database: the tasks with its id. The extension leaves a task's files when it moves it there. */
+    copies?: NativeRow[]
+    /** The one of those that is to tell of the time before the move. */
+    movedFrom?: NativeRow
+  }
 /** Is given every row, newest first. */
 export type ChooseRows = <Row extends RowHead>(rows: Row[]) => Row[]

@@ -39,11 +39,17 @@ export class HistoryReader {
 
   async #load(location: Location, scratch: string, choose: ChooseRows): Promise<void> {
     const byId = new Map<string, TableHead | NativeRow>()
+    const copies = new Map<string, NativeRow[]>()
     for (const source of location.sources) {
       const heads = await this.#headsOf(source, scratch).catch((error) => void this.problems.push(problemOf(error)))
       if (!heads) continue
       if (!this.scanned.folders.includes(folderOf(source))) this.scanned.folders.push(folderOf(source))
-      for (const head of heads) if (supersedes(head, byId.get(head.id))) byId.set(head.id, head)
+      for (const head of heads) {
+        const other = byId.get(head.id)
+        if (supersedes(head, other)) byId.set(head.id, head)
+        else if (other && 'rowid' in other && !('rowid' in head))
+          copies.set(head.id, [...(copies.get(head.id) ?? []), head])
+      }
     }
     if (!this.scanned.folders.length && !this.problems.length) throw noHistory(location)
     this.scanned.sessions = byId.size
@@ -51,6 +57,7 @@ export class HistoryReader {
     const chosen = choose([...byId.values()].sort(newestFirst))
     const fromTable = await this.#table?.withDetails(chosen.filter((head) => 'rowid' in head))
     const detailed = new Map(fromTable?.map((row) => [row.id, row]))
+    for (const [id, tasks] of copies) Object.assign(detailed.get(id) ?? {}, { copies: tasks })
     this.rows = chosen.flatMap((head) => ('rowid' in head ? (detailed.get(head.id) ?? []) : head))
   }
 
@@ -82,7 +89,8 @@ export class HistoryReader {
   }
 
   read(wanted: SessionFile[], depth: ReadDepth): Promise<ReadOutcome[]> {
-    const isSmall = wanted.reduce((bytes, { file }) => bytes + file.size, 0) <= SMALL.fileBytes
+    const bytes = wanted.reduce((sum, { file }) => sum + file.size, 0)
+    const isSmall = bytes <= SMALL.fileBytes && !wanted.some(({ row }) => row.movedFrom)
     if (isSmall) return readSessions(wanted, this.maxArtifactBytes, depth)
     const refuseAll = (error: unknown): ReadOutcome[] => wanted.map(() => ({ problem: problemOf(error) }))
     return inWorker('readSessions', wanted, this.maxArtifactBytes, depth).catch(refuseAll)
