@@ -248,7 +248,19 @@ describe('search', () => {
       .toHaveLength(1)
     expect(await seqs()).toEqual(notices.map((_, index) => index + 2))
     next.sessions.remove(id)
+    await next.words.catchUp()
     expect(next.db.all(`SELECT rowid FROM turn_words('word')`)).toEqual([])
+  })
+
+  test('one very long text is indexed in pieces, and a phrase across a cut is found', async () => {
+    const { store, withReply, found } = open()
+    const word = (index: number) => `w${index.toString().padStart(6, '0')}`
+    const id = withReply(Array.from({ length: 70_000 }, (_, index) => word(index)).join(' '))
+    for (const at of [0, 15_350, 16_370, 31_730, 69_970]) {
+      const phrase = Array.from({ length: 30 }, (_, index) => word(at + index)).join(' ')
+      expect(await found(phrase)).toEqual([id])
+    }
+    expect(store.db.json('SELECT index_parts FROM turns')).toBeGreaterThan(3)
   })
 
   test('the index stays sound through many deletions', async () => {

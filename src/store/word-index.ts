@@ -12,7 +12,7 @@ type Stretch = { text: string; rest: number | null }
 /** A long turn takes several rows of the index. The row of its part n is its number plus n times this. */
 const PART = 2 ** 32
 /** Each step is some ten milliseconds of work. */
-const STEP = { characters: 128 * 1024, turns: 64, mergedPages: 64 }
+const STEP = { characters: 128 * 1024, turns: 64, mergedPages: 64, deletedRows: 16 }
 /** Pieces of one passage share this much, so that a phrase across a cut is whole in one of them. */
 const OVERLAP_CHARACTERS = 8 * 1024
 const QUIET_MS = 250
@@ -49,10 +49,10 @@ export class WordIndex {
   }
 
   catchUp(): Promise<void> {
-    return this.#inSteps(() => this.#addSome())
+    return this.#inSteps(() => this.#deleteSome() || this.#addSome())
   }
 
-  /** Call before the turns go. Their words stay on disk, unreachable, until `purge`. */
+  /** Call before the turns go. Their words stay on disk until `purge`. */
   forget(sessionId: string, fromSeq = 0): void {
     this.#begun = undefined
     const sql = `SELECT json_group_array(json_array(number, index_parts)) FROM turns
@@ -60,13 +60,15 @@ export class WordIndex {
     const rows = this.db
       .json<[number, number][]>(sql, sessionId, fromSeq)
       .flatMap(([number, parts]) => Array.from({ length: parts }, (_, part) => number + part * PART))
-    this.db.run('DELETE FROM turn_words WHERE rowid IN (SELECT value FROM json_each(?))', JSON.stringify(rows))
+    this.db.run('INSERT OR IGNORE INTO dropped_words SELECT value FROM json_each(?)', JSON.stringify(rows))
+    this.catchUpSoon()
   }
 
   /** Rewrites the index. FTS5's `secure-delete` would be quicker, but in SQLite 3.45 it leaves the index malformed. */
   purge(): Promise<void> {
     const changes = (): number => this.db.json('SELECT total_changes()')
     return this.#inSteps(() => {
+      if (this.#deleteSome()) return true
       const before = changes()
       // A negative count merges every segment into one. Fewer than two changes mean that nothing was left to merge.
       this.db.exec(`INSERT INTO turn_words (turn_words, rank) VALUES ('merge', -${STEP.mergedPages})`)
@@ -88,6 +90,20 @@ export class WordIndex {
     })
     this.#lastWork = work.catch(() => {})
     return work
+  }
+
+  /**
+   * FTS5 merges some pages for each row that is deleted. These go before any is added, since a new turn may have the
+   * number of a forgotten one. Returns whether there were any.
+   */
+  #deleteSome(): boolean {
+    const some = `SELECT row FROM dropped_words ORDER BY row LIMIT ${STEP.deletedRows}`
+    if (!this.db.get(some)) return false
+    this.db.transaction(() => {
+      this.db.run(`DELETE FROM turn_words WHERE rowid IN (${some})`)
+      this.db.run(`DELETE FROM dropped_words WHERE row IN (${some})`)
+    })
+    return true
   }
 
   /** Returns whether there was anything to add. */
