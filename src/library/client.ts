@@ -6,7 +6,8 @@ import type { ConfigImport, McpServerInfo, Model, Session as SessionInfo } from 
 import { Session } from './session.js'
 import { refuseUnknown, validated } from './validation.js'
 
-export type OpenOptions = Partial<Omit<Input<'openSession'>, 'resume' | 'fork' | 'modePerTurn' | 'id'>>
+const INTERNAL = ['resume', 'fork', 'modePerTurn', 'id'] as const
+export type OpenOptions = Partial<Omit<Input<'openSession'>, (typeof INTERNAL)[number]>>
 export type Scope = { allProjects?: boolean; limit?: number }
 export type HistoryOptions<N extends 'listHistory' | 'importHistory'> = Omit<Input<N>, 'cwd'>
 
@@ -27,17 +28,17 @@ export class Oneworks {
   }
 
   create(options: OpenOptions = {}): Promise<Session> {
-    return this.#open(options)
+    return this.#open(options, {})
   }
 
   /** `session` is an id, a unique prefix of one, or a name. Omitted: the project's latest. */
   resume(session?: string, options: OpenOptions = {}): Promise<Session> {
-    return this.#open({ ...options, resume: session ?? true })
+    return this.#open(options, { resume: session ?? true })
   }
 
   /** Like `resume`, but continues a copy. */
   fork(session?: string, options: OpenOptions = {}): Promise<Session> {
-    return this.#open({ ...options, fork: session ?? true })
+    return this.#open(options, { fork: session ?? true })
   }
 
   /** Newest first. */
@@ -117,10 +118,15 @@ export class Oneworks {
     return { cwd: this.#cwd, source: source && resolve(this.#cwd, source) }
   }
 
-  async #open(input: Partial<Input<'openSession'>>): Promise<Session> {
+  async #open(input: OpenOptions, earlier: Pick<Input<'openSession'>, 'resume' | 'fork'>): Promise<Session> {
+    const { shape } = (await import('../protocol/operations.js')).OPERATIONS.openSession.input
+    refuseUnknown(
+      input,
+      Object.keys(shape).filter((name) => !(INTERNAL as readonly string[]).includes(name)) as (keyof OpenOptions)[],
+    )
     const cwd = resolve(this.#cwd, input.cwd ?? '')
     const addDirs = Array.isArray(input.addDirs) ? input.addDirs.map((path) => resolve(cwd, path)) : input.addDirs
-    const { id } = await this.api.openSession({ ...input, scripted: input.scripted ?? true, cwd, addDirs })
+    const { id } = await this.api.openSession({ ...input, ...earlier, scripted: input.scripted ?? true, cwd, addDirs })
     return new Session(id, this.api, this.#closed.signal)
   }
 }

@@ -93,7 +93,7 @@ test('on 3.0.57, a fork and a resume give the model the old history and leave th
   expect(fingerprint(cline.data)).toEqual(after)
 })
 
-test("another machine's sessions continue here when asked to, also after a crash or without their source", async () => {
+test("another machine's sessions continue here when asked to, also after a crash or without their source, and a running turn is found", async () => {
   const box = await sandbox({ script })
   const source = join(box.root, 'backup')
   cpSync('test/fixtures/stores/v3.0.76-killed', source, { recursive: true })
@@ -115,13 +115,15 @@ test("another machine's sessions continue here when asked to, also after a crash
   rmSync(source, { recursive: true })
   expect(await box.run(['-p', '--resume', whole, '--here', 'Go on'])).toMatchObject({ code: 0 })
   expect(box.model.requests.at(-1)?.raw).toMatch(/It is a small web shop.*Go on/s)
+  await findsARunningTurn(box)
 })
 
-test('a running turn is found across its pieces and exported', async () => {
-  const box = await sandbox({ script: () => ({ text: ['The nee', 'dle is \x1b[31mhere'], pauseMs: 50, hang: true }) })
+/** Across its pieces, and exports it. */
+async function findsARunningTurn(box) {
+  box.model.script = () => ({ text: ['The nee', 'dle is \x1b[31mhere'], pauseMs: 50, hang: true })
   const id = (await box.run(['-p', '--background', 'Look'])).stdout.trim()
 
   await expect.poll(() => box.json(['search', 'needle', 'is', '--json'])).toMatchObject([{ sessionId: id }])
   expect((await box.run(['search', 'needle'])).stdout).toBe(`${id}  Look\n  The needle is ␛[31mhere\n`)
   expect((await box.run(['show', id])).stdout).toContain('── Assistant\nThe needle is ␛[31mhere')
-})
+}

@@ -50,36 +50,69 @@ describe.each([
     await expect(until(session.prompt('Gone'), 'text')).rejects.toMatchObject({ code: 'session_not_found' })
   })
 
-  test('a request is rejected, handled or left to wait, and never hangs by accident', async () => {
-    const { box, oneworks } = await start()
-    const session = await oneworks.create()
-    await session.prompt('touch unattended')
-    await session.prompt('touch allowed', { onRequest: () => ({ decision: 'allow' }) })
-    await session.prompt('touch denied', { onRequest: async () => ({ decision: 'deny' }) })
+  test('no request hangs by accident, and a signal or closing cancels a turn', async () => {
+    const started = await start()
+    await answersRequests(started)
+    await obeysSignals(started)
+  })
 
-    const waiting = session.prompt('touch waited', { onRequest: 'wait' })
+  /** A request is rejected, handled or left to wait. */
+  async function answersRequests({ box, oneworks }) {
+    const session = await oneworks.create()
+    // Offering questions in only some turns would take a new Cline each time.
+    const attended = (text, onRequest) => session.prompt(text, { onRequest, questions: false })
+    await session.prompt('touch unattended')
+    await attended('touch allowed', () => ({ decision: 'allow' }))
+    await attended('touch denied', async () => ({ decision: 'deny' }))
+
+    const waiting = attended('touch waited', 'wait')
     const { requestId } = await until(waiting, 'request.opened')
     await session.answer(requestId, { decision: 'allow' })
     await expect(session.answer(requestId, { decision: 'deny' })).rejects.toMatchObject({ code: 'request_closed' })
     await waiting
 
     let handlerSignal: AbortSignal | undefined
-    const overtaken = session.prompt('touch overtaken', {
-      onRequest: (_, signal) => {
-        handlerSignal = signal
-        return new Promise(() => {})
-      },
+    const overtaken = attended('touch overtaken', (_, signal) => {
+      handlerSignal = signal
+      return new Promise(() => {})
     })
     await session.answer((await until(overtaken, 'request.opened')).requestId, { decision: 'deny' })
     expect((await overtaken).status).toBe('completed')
     expect(handlerSignal?.aborted).toBe(true)
 
-    const broken = session.prompt('touch broken', { onRequest: () => Promise.reject(new Error('My bug')) })
+    const broken = attended('touch broken', () => Promise.reject(new Error('My bug')))
     await expect(broken).rejects.toThrow('My bug')
     expect((await session.prompt('Still there?')).status).toBe('completed')
     const made = ['unattended', 'allowed', 'denied', 'waited', 'overtaken', 'broken'].filter(box.exists)
     expect(made).toEqual(['allowed', 'waited'])
-  })
+  }
+
+  /** A signal cancels its own turn, whenever it aborts, and closing cancels the rest. */
+  async function obeysSignals({ box, oneworks }) {
+    const session = await oneworks.create()
+    expect((await session.prompt('never', { signal: AbortSignal.abort() })).status).toBe('cancelled')
+    expect((await session.transcript()).items).toEqual([])
+
+    const [first, second] = [new AbortController(), new AbortController()]
+    const running = session.prompt('hang', { signal: first.signal })
+    await until(running, 'text')
+    const queued = session.prompt('never', { signal: second.signal })
+    second.abort()
+    expect((await queued).status).toBe('cancelled')
+    expect((await session.info()).status).toBe('running')
+    first.abort()
+    expect(await running).toMatchObject({ status: 'cancelled', text: 'Thinking' })
+    expect(box.model.requests.map(({ raw }) => raw).join()).not.toContain('>never<')
+
+    const last = session.prompt('hang')
+    await until(last, 'text')
+    const following = until(session.events(), 'no such event').catch((error) => error.message)
+    await oneworks.close()
+    expect((await last).status).toBe('cancelled')
+    expect(await following).toContain('The events ended')
+    await expect(session.info()).rejects.toMatchObject({ code: 'closed' })
+    await expect.poll(async () => (await box.json(['list', '--json']))[0].status).not.toBe('running')
+  }
 
   test('a wrong value or an unknown option is refused, and nothing starts', async () => {
     const { box, oneworks } = await start()
@@ -87,6 +120,7 @@ describe.each([
       expect(work).rejects.toMatchObject({ code: 'usage', message: expect.stringMatching(words) })
     await refused(oneworks.create({ permissionMode: 'readonly' }), /permissionMode.*plan/)
     await refused(oneworks.create({ permisionMode: 'plan' }), /"permisionMode".*nearest.*"permissionMode"/)
+    await refused(oneworks.create({ modePerTurn: true }), /no option "modePerTurn"/)
     await refused(oneworks.list({ allProject: true }), /"allProjects"/)
     await refused((async () => open({ home: box.home, cdw: '.' }))(), /"cwd"/)
     expect(await oneworks.list()).toEqual([])
@@ -139,7 +173,7 @@ describe.each([
     box.model.script = () => ({ error: { status: 400, message: 'No such thing.' } })
     expect((await session.prompt('Serve')).status).toBe('failed')
     box.model.script = steps(callTool('run_commands', { commands: ['touch up; echo up; sleep 600'], background: true }))
-    const retried = session.retry({ onRequest: () => ({ decision: 'allow' }) })
+    const retried = session.retry({ onRequest: () => ({ decision: 'allow' }), questions: false })
     expect((await retried).text).toBe('Done.')
     const [{ id }] = await session.jobs()
     await expect.poll(async () => (await session.readJob(id)).text).toBe('up\n')
@@ -157,33 +191,6 @@ describe.each([
     expect(await oneworks.models()).toBeInstanceOf(Array)
     await expect(session.apply()).rejects.toThrow(/worktree/)
     await session.remove({ force: true })
-  })
-
-  test('a signal cancels its own turn, whenever it aborts, and closing cancels the rest', async () => {
-    const { box, oneworks } = await start()
-    const session = await oneworks.create()
-    expect((await session.prompt('never', { signal: AbortSignal.abort() })).status).toBe('cancelled')
-    expect((await session.transcript()).items).toEqual([])
-
-    const [first, second] = [new AbortController(), new AbortController()]
-    const running = session.prompt('hang', { signal: first.signal })
-    await until(running, 'text')
-    const queued = session.prompt('never', { signal: second.signal })
-    second.abort()
-    expect((await queued).status).toBe('cancelled')
-    expect((await session.info()).status).toBe('running')
-    first.abort()
-    expect(await running).toMatchObject({ status: 'cancelled', text: 'Thinking' })
-    expect(box.model.requests.map(({ raw }) => raw).join()).not.toContain('>never<')
-
-    const last = session.prompt('hang')
-    await until(last, 'text')
-    const following = until(session.events(), 'no such event').catch((error) => error.message)
-    await oneworks.close()
-    expect((await last).status).toBe('cancelled')
-    expect(await following).toContain('The events ended')
-    await expect(session.info()).rejects.toMatchObject({ code: 'closed' })
-    await expect.poll(async () => (await box.json(['list', '--json']))[0].status).not.toBe('running')
   })
 })
 

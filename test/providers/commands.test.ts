@@ -9,8 +9,15 @@ async function start() {
   return { mock, box: await sandbox({ cline: { provider: 'openai', model: 'gpt-5.4', baseUrl: mock.baseUrl } }) }
 }
 
-test('models are listed, --effort lasts through a resume and a fork, and a mistyped id is caught', async () => {
-  const { mock, box } = await start()
+test('models, --effort and retry work against a strict provider', async () => {
+  const started = await start()
+  await choosesModels(started)
+  started.mock.requests.length = 0
+  await retries(started)
+})
+
+/** Models are listed, --effort lasts through a resume and a fork, and a mistyped id is caught. */
+async function choosesModels({ mock, box }) {
   expect.soft((await box.run(['models'])).stdout).toMatch(/gpt-5.4 +\d+K.*gpt-5.4-mini +\d+K/s)
   await box.run(['-p', '--name', 'a', 'One.'])
   await box.run(['-p', '--resume', 'a', '--effort', 'high', 'Two.'])
@@ -23,10 +30,10 @@ test('models are listed, --effort lasts through a resume and a fork, and a misty
     code: 'model_unknown',
   })
   expect(await box.run(['-p', '--resume', 'a', 'Five.'])).toMatchObject({ code: 0 })
-})
+}
 
-test('an empty account is not asked again, and retry sends the prompt once, with its attachment', async () => {
-  const { mock, box } = await start()
+/** An empty account is not asked again, and retry sends the prompt once, with its attachment. */
+async function retries({ mock, box }) {
   const error = { message: 'You exceeded your current quota.', code: 'insufficient_quota' }
   mock.script = () => ({ raw: { status: 429, body: { error }, headers: { 'retry-after': '0' } } })
   box.write('notes.txt', 'The attached words')
@@ -45,4 +52,4 @@ test('an empty account is not asked again, and retry sends the prompt once, with
       .raw.match(/Look here|The attached words/g)
       .sort(),
   ).toEqual(['Look here', 'The attached words'])
-})
+}

@@ -44,8 +44,16 @@ async function start(provider, model) {
 }
 
 describe.each(FORMATS)('%s, with real Cline', (provider, model, searchTools, highEffort) => {
-  it('sends reasoning back, and only ever appends, across turns, processes and dates', async () => {
-    const { mock, cline, read, play } = await start(provider, model)
+  it('only ever appends, asks for an effort, offers only allowed tools, and gets over each way of failing', async () => {
+    const started = await start(provider, model)
+    await sendsReasoningBack(started)
+    await started.cline.newSession()
+    started.mock.requests.length = 0
+    await asksAndRecovers(started)
+  })
+
+  /** Across turns, processes and dates. */
+  async function sendsReasoningBack({ mock, cline, read, play }) {
     const first = await play('Read it.', [
       { reasoning: 'I should read the file.', text: ['Reading ', 'it 名.'], tools: [read] },
       { reasoning: 'Once more, twice.', tools: [read, read] },
@@ -67,10 +75,9 @@ describe.each(FORMATS)('%s, with real Cline', (provider, model, searchTools, hig
     if (/anthropic|bedrock/.test(provider)) expect(resumed.cacheReadTokens / resumed.inputTokens).toBeGreaterThan(0.95)
     expect([mock.requests.length, mock.rejections, cline.proxy.attempts]).toEqual([7, [], []])
     expectOnlyAppended(mock.requests)
-  })
+  }
 
-  it('asks for an effort, offers only allowed tools, and gets over each way of failing', async () => {
-    const { mock, cline, read, play } = await start(provider, model)
+  async function asksAndRecovers({ mock, cline, read, play }) {
     expect(await play('Think.', [{ text: 'Thought.', uncounted: true }], { effort: 'high' })).toMatchObject({
       text: 'Thought.',
       usages: [null],
@@ -127,7 +134,7 @@ describe.each(FORMATS)('%s, with real Cline', (provider, model, searchTools, hig
     const window = /anthropic|vertex|openrouter/.test(provider) ? 1000 : undefined
     expect(failures.map(({ code, window }) => ({ code, window }))).toEqual([{ code: 'context_overflow', window }])
     expect([mock.overflows.length, mock.rejections]).toEqual([1, []])
-  })
+  }
 })
 
 describe('what Cline would change in a request', () => {

@@ -57,7 +57,7 @@ export async function relayedCline(provider: ProviderName, baseUrl: string, mode
   }
 
   let cline: ReturnType<typeof startAcp>
-  let sessionId: string
+  let sessionId: string | undefined
   let text = ''
   let toolCalls: string[] = []
   const onUpdate = (update) => {
@@ -69,6 +69,9 @@ export async function relayedCline(provider: ProviderName, baseUrl: string, mode
     await cline?.end()
     cline = startAcp(project, { ...env, ...moreEnv }, onUpdate)
     await cline.call('initialize', { protocolVersion: 1, clientCapabilities: {} })
+    await open()
+  }
+  const open = async () => {
     const opened = await cline.call(sessionId ? 'session/load' : 'session/new', {
       sessionId,
       cwd: project,
@@ -89,10 +92,15 @@ export async function relayedCline(provider: ProviderName, baseUrl: string, mode
     project,
     proxy,
     restart,
+    /** Begins another conversation in the same process. */
+    newSession() {
+      sessionId = undefined
+      return open()
+    },
     /** Every tool is approved. `text` is what is left of the reply after any discard. */
     async prompt(prompt: string, settings: Partial<RelayedTurn> = {}) {
       ;[text, toolCalls] = ['', []]
-      const { turn, record } = recordingTurn(join(root, 'notes'), settings)
+      const { turn, record } = recordingTurn(join(root, `notes-${sessionId}`), settings)
       const onDiscard = async (broken: string) => {
         await expect.poll(() => text.endsWith(broken)).toBe(true)
         text = text.slice(0, text.length - broken.length)

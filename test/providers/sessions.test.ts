@@ -18,18 +18,34 @@ async function start(provider, model, { baseUrl = (mock) => mock.baseUrl, ...opt
 
 const itemsOf = async (box, session) => (await box.json(['show', session, '--format', 'json'])).items
 
+/** The tools that a provider runs are offered only where the rules allow, and a search is recorded. */
+async function checkProviderTools({ mock, box, cline }, tools) {
+  mock.script = ({ providerTools }) => ({ text: 'Done.', search: providerTools.length ? 'news' : undefined })
+  const { sessionId, code } = await turn(box, ['--yolo', 'Search.'])
+  expect([code, (await itemsOf(box, sessionId)).filter(({ kind }) => kind === 'tool')]).toMatchObject([
+    0,
+    [{ name: 'web_search', status: 'completed', text: expect.stringContaining('found.invalid') }],
+  ])
+
+  box.configure({ cline, config: { permissions: { deny: ['WebFetch', 'Search', 'other'] } } })
+  await turn(box, ['--resume', sessionId, '--yolo', 'Search again.'])
+  expect([mock.requests.map(({ providerTools }) => providerTools), mock.rejections]).toEqual([[tools, []], []])
+  mock.requests.length = 0
+}
+
 describe('a session against a strict provider', () => {
   it.each([
     ['anthropic', 'claude-sonnet-5'],
     ['bedrock', 'us.anthropic.claude-sonnet-5'],
-    ['openai', 'gpt-5.4'],
-    ['vertex', 'gemini-3.1-pro-preview'],
+    ['openai', 'gpt-5.4', ['web_search', 'image_generation']],
+    ['vertex', 'gemini-3.1-pro-preview', ['googleSearch']],
     ['openrouter', 'anthropic/claude-sonnet-5'],
     ['ollama', 'thinker'],
   ])(
     "%s takes the host's tools, and gets the same start after a change of mode and a resume",
-    async (provider, model) => {
+    async (provider, model, ownTools = undefined) => {
       const { mock, box, cline } = await start(provider, model)
+      if (ownTools) await checkProviderTools({ mock, box, cline }, ownTools)
       box.configure({ cline, config: { permissions: { allow: ['Bash(echo:*)'] } } })
       mock.script = ({ step }) =>
         step ? { text: 'Done.' } : { reasoning: 'Run it.', ...runCommands(`echo round-${mock.requests.length}`) }
@@ -67,24 +83,4 @@ describe('a session against a strict provider', () => {
     expect(await turn(box, ['--resume', sessionId, 'Again.'])).toMatchObject({ code: 0, usage: null })
     expect(mock.requests.map(({ effort }) => effort?.thinking.budget_tokens)).toEqual([undefined, undefined, 2048])
   })
-
-  it.each([
-    ['openai', 'gpt-5.4', ['web_search', 'image_generation']],
-    ['vertex', 'gemini-3.1-pro-preview', ['googleSearch']],
-  ])(
-    'offers the tools that %s runs only where the rules allow, and records a search',
-    async (provider, model, tools) => {
-      const { mock, box, cline } = await start(provider, model)
-      mock.script = ({ providerTools }) => ({ text: 'Done.', search: providerTools.length ? 'news' : undefined })
-      const { sessionId, code } = await turn(box, ['--yolo', 'Search.'])
-      expect([code, (await itemsOf(box, sessionId)).filter(({ kind }) => kind === 'tool')]).toMatchObject([
-        0,
-        [{ name: 'web_search', status: 'completed', text: expect.stringContaining('found.invalid') }],
-      ])
-
-      box.configure({ cline, config: { permissions: { deny: ['WebFetch', 'Search', 'other'] } } })
-      await turn(box, ['--resume', sessionId, '--yolo', 'Search again.'])
-      expect([mock.requests.map(({ providerTools }) => providerTools), mock.rejections]).toEqual([[tools, []], []])
-    },
-  )
 })
