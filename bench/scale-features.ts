@@ -92,12 +92,13 @@ async function session(run: Run): Promise<void> {
     assistant(text('Looking further.'), call(`call_${index}`)),
     result(`call_${index}`, lines(300, `v${index % 10}`), { name: 'run_commands' }),
   ]
-  const rounds = Array.from({ length: 140 * times }, (_, index) => round(index))
-  const turns = rounds.flatMap((_, index) => [prompt(`Step ${index}`), ...round(index), assistant(text('Fine.'))])
+  const each = (make: (index: number) => unknown[]): unknown[] =>
+    Array.from({ length: 70 * times }, (_, index) => make(index)).flat()
+  const turns = each((index) => [prompt(`Step ${index}`), ...round(index), assistant(text('Fine.'))])
   const cline = createClineStore(join(box.root, name), box.project)
-  cline.add(name, { messages: [...turns, prompt('Read everything'), ...rounds.flat(), assistant(text('Read.'))] })
+  cline.add(name, { messages: [...turns, prompt('Read everything'), ...each(round), assistant(text('Read.'))] })
   cline.db.close()
-  await step('Import of a 40 MB session', {
+  await step('Import of a 20 MB session', {
     CLI: () => oneworks(box, ['history', 'import', name, '--source', cline.root]),
     library: () => library.importHistory({ source: cline.root }),
   })
@@ -112,13 +113,13 @@ async function session(run: Run): Promise<void> {
     CLI: () => oneworks(box, ['-p', 'Go on', '--fork', original.id]),
     library: async () => answered((await library.fork(original.id)).prompt('Go on')),
   })
-  await step('rewind of its 20 MB turn', rewindOf(run, original, turnId))
+  await step('rewind of its 10 MB turn', rewindOf(run, original, turnId))
   const kept = await library.resume((await library.list()).find(({ forkOf }) => forkOf === original.id)?.id)
   await step('compact of it', {
     CLI: () => oneworks(box, ['compact', kept.id]),
     library: () => answered(kept.compact()),
   })
-  await step('Resume of the other 20 MB', turnOf(run, original, []))
+  await step('Resume of the other 10 MB', turnOf(run, original, []))
   await step('rm of it', { CLI: () => oneworks(box, ['rm', kept.id]), library: () => kept.remove() })
 }
 

@@ -92,16 +92,22 @@ export async function rewindConversation(
     project,
     options,
     origin: session.origin === 'demo' ? 'demo' : 'live',
+    facts: { scripted: session.facts.scripted },
   })
   // A summary tells of the turns that are being taken out, too.
   const isSummary = (event: StoredEvent): boolean => event.type === 'notice' && event.code === 'compacted'
   const summarised = (await mapPaced(store.log.read(id, start.seq), isSummary)).includes(true)
   const messages = summarised ? [] : await memoryOf(context, id).messages()
-  const earlier = messages.filter(({ ts }) => (ts ?? 0) < Date.parse(start.at))
+  // Many of the extension's messages have no time, so nothing says which came before an imported turn.
+  const untimed = start.type === 'turn.started' && start.number === undefined && messages.some(({ ts }) => !ts)
+  const earlier = untimed ? [] : messages.filter(({ ts }) => (ts ?? 0) < Date.parse(start.at))
   await remember(context, session, earlier, before(start, store.log.read(id)), (put) => {
     requireUntouched()
     store.log.takeBack(id, start.seq, () => {
       store.sessions.addFacts(id, { context: undefined, planning: undefined, notes: undefined })
+      // A bare resume takes the latest session, which must not be the fork.
+      const updatedAt = new Date(Math.max(Date.now(), Date.parse(kept.updatedAt) + 1)).toISOString()
+      store.sessions.update(id, { updatedAt })
       put()
       store.log.append(id, [notice('info', 'rewound', `Rewound to here. What came after is in the fork ${kept.id}.`)])
     })

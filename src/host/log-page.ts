@@ -46,6 +46,9 @@ export async function readEvents(context: Context, input: Input<'readEvents'>): 
     if (ITEM_STARTS.has(event.type)) items += 1
     newestFirst.push(event)
   }
+  // A rewind has taken out some of what was being read.
+  if (context.store.sessions.get(record.id).facts.rewoundTurns !== record.facts.rewoundTurns)
+    return readEvents(context, input)
   const events = [
     ...standing.filter((seq) => seq < (earlier ?? 0)).flatMap((seq) => log.read(record.id, seq - 1).next().value ?? []),
     ...newestFirst.reverse(),

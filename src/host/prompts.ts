@@ -79,7 +79,9 @@ async function submit(
   const session = resolveSession(context, input)
   const sessionId = session.id
   requireOwnAuthority(context, sessionId)
+  const pacer = new Pacer()
   const attachments = checkUploads(input.attachments ?? [])
+  if (attachments.length) await pacer.pause()
   checkText(text, attachments.length)
   if (store.log.turn(sessionId, turnId)) return { sessionId, turnId }
   const { options, setup } = await turnOptions(context, session)

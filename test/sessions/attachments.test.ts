@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest'
+import { checkUploads } from '../../src/platform/attachments.js'
 import { sandbox } from '../support/index.js'
 import { turn } from '../support/inspect.js'
 
@@ -20,6 +21,16 @@ describe('--attach', () => {
       images() > 2 ? { error: { status: 400, message: 'Too many images.' } } : { text: 'Fine.' }
     expect(await turn(box, ['--resume', '--attach', 'shot.png', 'A third'])).toMatchObject({ code: 1 })
     expect(await turn(box, ['--resume', 'Never mind'])).toMatchObject({ code: 0 })
+
+    // Cline sends only the oldest 6 MiB of images, so older ones have to make room.
+    const large = [1, 2].map((fill) => Buffer.concat([Buffer.from(PNG, 'base64'), Buffer.alloc(3_500_000, fill)]))
+    box.model.script = () => ({ text: 'Fine.' })
+    for (const image of large) {
+      box.write('large.png', image)
+      expect(await turn(box, ['--resume', '--attach', 'large.png', 'Larger'])).toMatchObject({ code: 0 })
+    }
+    const { raw } = box.model.requests.at(-1)
+    expect(large.map((image) => raw.includes(image.toString('base64')))).toEqual([false, true])
   })
 
   it('refuses what no model would get', async () => {
@@ -38,6 +49,14 @@ describe('--attach', () => {
         error: { message: expect.stringContaining(why) },
       })
     }
+  })
+
+  it('refuses more than a prompt can hold', () => {
+    const files = (count: number, data: Buffer) => Array(count).fill({ name: 'a', data: data.toString('base64') })
+    const image = Buffer.concat([Buffer.from(PNG, 'base64')], 3 << 20)
+    expect(checkUploads([...files(2, image), ...files(4, Buffer.alloc(2 << 20, 'x'))])).toHaveLength(6)
+    expect(() => checkUploads(files(3, image))).toThrow('over 6 MiB of attached images')
+    expect(() => checkUploads(files(5, Buffer.alloc(2 << 20, 'x')))).toThrow('over 8 MiB of attached text')
   })
 
   it('refuses an image that Cline would leave out for a text-only model', async () => {

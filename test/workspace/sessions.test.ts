@@ -73,7 +73,7 @@ test('a turn reports its changes, which are shown, undone, redone and rewound', 
   expect(await eventsOf(box, rewound.forkId, 'turn.started')).toHaveLength(2)
   expect(await box.api.getDiff({ session: rewound.forkId })).toMatchObject({ turn: 1, files: { length: 3 } })
   box.model.script = steps(replace(30))
-  await turn(box, ['--yolo', '--resume', session, 'Third.'])
+  expect(await turn(box, ['Third.', '--yolo', '--resume'])).toMatchObject({ sessionId: session })
   expect(box.model.requests.at(-1).raw).toContain('First.')
   expect(box.model.requests.at(-1).raw).not.toContain('Second.')
 
