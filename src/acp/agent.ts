@@ -7,13 +7,14 @@ import type { Api } from '../protocol/api.js'
 import { exitCodeFor, OneworksError, toProblem } from '../protocol/errors.js'
 import { LIMITS } from '../protocol/limits.js'
 import { Editor } from './editor.js'
-import { EditorSession, type Opening } from './session.js'
+import { EditorSession, type Opening, type Server } from './session.js'
 import type { Choices } from './settings.js'
 
 const PAGE = 100
 
 /** Serves one editor until it closes `input`. The sessions are the server's, so every other client sees them too. */
-export async function serveAcp(api: Api, defaults: Choices, input: Readable, output: Writable): Promise<void> {
+export async function serveAcp(server: Server, defaults: Choices, input: Readable, output: Writable): Promise<void> {
+  const { api } = server
   const sessions = new Map<string, EditorSession>()
   let capabilities: acp.ClientCapabilities = {}
 
@@ -29,8 +30,8 @@ export async function serveAcp(api: Api, defaults: Choices, input: Readable, out
     const opening = { ...openingOf(params), ...defaults }
     const editor = (id: string): Editor => new Editor(connection.client, capabilities, id)
     const opened = params.sessionId
-      ? await EditorSession.load(api, editor, opening, params.sessionId, replay)
-      : await EditorSession.create(api, editor, opening)
+      ? await EditorSession.load(server, editor, opening, params.sessionId, replay)
+      : await EditorSession.create(server, editor, opening)
     const sessionId = params.sessionId ?? opened.id
     sessions.get(sessionId)?.close()
     sessions.set(sessionId, opened)

@@ -29,10 +29,7 @@ export class Follower {
     await this.#show(event)
   }
 
-  /**
-   * Streams what other clients do, until `pause`. A lost server ends it too, and only the next prompt connects again,
-   * so that an open editor does not undo `server stop`.
-   */
+  /** Streams what other clients do, until `pause` or the server's end. */
   watch(onTurnEnded: () => Promise<void>): void {
     this.pause()
     this.#watching = new AbortController()

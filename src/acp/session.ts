@@ -16,6 +16,8 @@ import { type Choices, changeFor, configOptionsOf, modesOf, type Settings } from
 import { describeCall, toolCallIdOf } from './tool-calls.js'
 import { Updates } from './updates.js'
 
+/** What nobody has asked for goes through `ifRunning`, so that an open editor does not undo `server stop`. */
+export type Server = { api: Api; ifRunning: Api }
 export type Opening = Pick<Input<'openSession'>, 'cwd' | 'addDirs' | 'mcpServers' | 'id' | 'resume'> & Choices
 
 /** A provider that takes longer to list its models does not hold up the session: they follow in an update. */
@@ -41,25 +43,25 @@ export class EditorSession {
   #closed = false
 
   private constructor(
-    private readonly api: Api,
+    private readonly server: Server,
     private readonly editor: Editor,
     private readonly opening: Opening,
     readonly id: string,
     private settings: Settings,
   ) {
     this.#updates = new Updates(opening.cwd, Boolean(editor.capabilities.session?.notices))
-    this.#follower = new Follower(api, editor, this.#updates, id)
+    this.#follower = new Follower(server.ifRunning, editor, this.#updates, id)
   }
 
-  static async create(api: Api, editor: (id: string) => Editor, opening: Opening): Promise<EditorSession> {
+  static async create(server: Server, editor: (id: string) => Editor, opening: Opening): Promise<EditorSession> {
     const id = randomUUID()
-    const session = new EditorSession(api, editor(id), { ...opening, id }, id, {
+    const session = new EditorSession(server, editor(id), { ...opening, id }, id, {
       model: null,
       effort: null,
       permissionMode: 'default',
     })
     if (!(await session.#open())) {
-      const { model, permissionMode } = await api.getProject({ cwd: opening.cwd })
+      const { model, permissionMode } = await server.api.getProject({ cwd: opening.cwd })
       session.settings = {
         model: opening.model ?? model,
         effort: opening.effort ?? null,
@@ -70,7 +72,7 @@ export class EditorSession {
   }
 
   static async load(
-    api: Api,
+    server: Server,
     editor: (id: string) => Editor,
     opening: Opening,
     reference: string,
@@ -80,9 +82,9 @@ export class EditorSession {
       session: stored,
       events,
       cursor,
-    } = await api.readEvents({ session: reference, cwd: opening.cwd, limit: replay ? undefined : 1 })
+    } = await server.api.readEvents({ session: reference, cwd: opening.cwd, limit: replay ? undefined : 1 })
     const session = new EditorSession(
-      api,
+      server,
       editor(reference),
       { ...opening, cwd: stored.cwd, resume: stored.id },
       stored.id,
@@ -96,7 +98,8 @@ export class EditorSession {
 
   /** What the response to `new` or `load` says. None of it is needed for a turn, which reports the same faults. */
   async introduce(gone: AbortSignal): Promise<acp.LoadSessionResponse> {
-    const { api, editor, opening, id } = this
+    const { editor, opening, id } = this
+    const { api } = this.server
     const { cwd } = opening
     const models = api.listModels({ cwd }, gone).catch(() => [])
     const [early, project] = await Promise.all([
@@ -120,7 +123,7 @@ export class EditorSession {
 
   async choose(option: string, value: string): Promise<acp.SetSessionConfigOptionResponse> {
     const change = changeFor(option, value)
-    if (this.#opened) await this.#report(await this.api.updateSession({ ...change, session: this.id }))
+    if (this.#opened) await this.#report(await this.server.api.updateSession({ ...change, session: this.id }))
     else {
       Object.assign(this.opening, change)
       await this.#show({ ...this.settings, ...change })
@@ -133,19 +136,17 @@ export class EditorSession {
     const prompt = readPrompt(blocks, this.opening.cwd)
     const cancel = AbortSignal.any([this.#cancel.signal, withdrawn])
     const response = this.#prompts.then(async (): Promise<acp.PromptResponse> => {
-      let reached = true
       this.#prompting = true
       this.#follower.pause()
       try {
         cancel.throwIfAborted()
         return { stopReason: await this.#run(prompt, cancel) }
       } catch (error) {
-        reached = !/^server_(lost|stopping)$/.test(systemCode(error) ?? '')
         if (cancel.aborted) return { stopReason: 'cancelled' }
         throw error
       } finally {
         this.#prompting = false
-        if (reached) this.#watchOthers()
+        this.#watchOthers()
       }
     })
     this.#prompts = response.catch(() => {})
@@ -172,7 +173,7 @@ export class EditorSession {
   /** False if the project needs trust first. */
   async #open(): Promise<boolean> {
     try {
-      this.settings = await this.api.openSession(this.opening)
+      this.settings = await this.server.api.openSession(this.opening)
       this.#opened = true
     } catch (error) {
       if (systemCode(error) !== 'trust_required') throw error
@@ -186,17 +187,18 @@ export class EditorSession {
     } catch (error) {
       if (systemCode(error) !== 'trust_required') throw error
       const { cwd } = this.opening
-      const { trust } = await this.api.getProject({ cwd })
+      const { trust } = await this.server.api.getProject({ cwd })
       const agreed = !trust.trusted && (await this.editor.trust(trust, cancel))
       if (agreed === undefined) return 'cancelled'
       if (!agreed) throw error
-      await this.api.trustProject({ cwd, digest: trust.digest })
+      await this.server.api.trustProject({ cwd, digest: trust.digest })
       return this.#runOpened(prompt, cancel)
     }
   }
 
   async #runOpened(prompt: Prompt, cancel: AbortSignal): Promise<acp.StopReason> {
-    const { api, id: session, opening } = this
+    const { id: session, opening } = this
+    const { api } = this.server
     if (!this.#opened) {
       await this.#report(await api.openSession(opening))
       this.#opened = true
@@ -226,9 +228,9 @@ export class EditorSession {
       await this.#follower.showOwn(event)
       if (event.type === 'turn.queued') this.#watchOthers()
     }
-    const { result, failure } = await attendTurn(this.api, turn, { onEvent, respond: this.#respond, cancel })
+    const { result, failure } = await attendTurn(this.server.api, turn, { onEvent, respond: this.#respond, cancel })
     if (failure !== undefined) throw failure
-    await this.#refresh()
+    await this.#refresh(this.server.api)
     if (result.status === 'cancelled' || cancel.aborted) return 'cancelled'
     if (result.error?.code === 'request_cap') return 'max_turn_requests'
     if (result.error) throw OneworksError.from(result.error)
@@ -236,18 +238,18 @@ export class EditorSession {
   }
 
   #watchOthers(): void {
-    if (this.#opened && !this.#closed) this.#follower.watch(() => this.#refresh())
+    if (this.#opened && !this.#closed) this.#follower.watch(() => this.#refresh(this.server.ifRunning))
   }
 
   /** After a turn, which may also have connected an MCP server that has prompts. */
-  async #refresh(): Promise<void> {
-    await this.#report(await this.api.getSession({ session: this.id }))
+  async #refresh(api: Api): Promise<void> {
+    await this.#report(await api.getSession({ session: this.id }))
     this.#offerCommands().catch(() => {})
   }
 
   async #offerCommands(): Promise<void> {
     const place = { cwd: this.opening.cwd, session: this.#opened ? this.id : undefined }
-    const commands = availableCommands(await this.api.listCommands(place).catch(() => []))
+    const commands = availableCommands(await this.server.ifRunning.listCommands(place).catch(() => []))
     if (JSON.stringify(commands) === this.#commands) return
     this.#commands = JSON.stringify(commands)
     await this.editor.send({ sessionUpdate: 'available_commands_update', availableCommands: commands })

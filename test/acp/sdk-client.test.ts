@@ -123,6 +123,12 @@ it('runs a tool call, a refusal and a cancel, and loads them in a later process'
   expect(box.model.requests.at(-1).raw).toContain('Mend the sum')
   expect(await box.json(['list', '--json'])).toMatchObject([{ id: sessionId, scripted: false }])
   expect(box.proxy.attempts).toEqual([])
+
+  await box.api.sendPrompt({ session: sessionId, text: 'again from the page' })
+  await expect.poll(later.said).toMatch(/editor;Half;$/)
+  await box.run(['server', 'stop'])
+  expect(await later.close()).toBe(0)
+  expect(await box.json(['server', 'status', '--json'])).toMatchObject({ running: false })
 })
 
 it("takes files, images, settings, commands and the editor's MCP servers", async () => {

@@ -30,7 +30,7 @@ class Chat {
   #interrupted: number | undefined
 
   constructor(flags: RunFlags) {
-    this.#controller = new Controller(connectApi(process.env), flags, {
+    this.#controller = new Controller(connectApi(process.env), connectApi(process.env, { start: false }), flags, {
       changed: () => this.#view.screen.requestRender(),
       detaching: () => this.#view.leaveSession(this.#farewell()),
       attached: (conversation) => this.#view.showRecent(conversation),

@@ -38,6 +38,8 @@ export class Controller {
 
   constructor(
     readonly api: Api,
+    /** For what nobody has asked for, which must not undo `server stop`. */
+    private readonly ifRunning: Api,
     private flags: RunFlags,
     private readonly surface: Surface,
   ) {}
@@ -90,8 +92,8 @@ export class Controller {
     return recentPrompts(sessions.map(({ id }) => id))
   }
 
-  async readPromptCommands(): Promise<PromptCommand[]> {
-    this.promptCommands = await this.api.listCommands(
+  async readPromptCommands(api = this.api): Promise<PromptCommand[]> {
+    this.promptCommands = await api.listCommands(
       { cwd: this.cwd, session: this.conversation?.session.id },
       this.#leaving.signal,
     )
@@ -223,7 +225,7 @@ export class Controller {
       if ('text' in event && this.#typed.delete(event.turnId)) keepPrompt(event.sessionId, event.text)
     }
     // A turn may have connected an MCP server, or written a skill.
-    if (event?.type === 'turn.ended') this.readPromptCommands().catch(() => {})
+    if (event?.type === 'turn.ended') this.readPromptCommands(this.ifRunning).catch(() => {})
     this.surface.changed()
   }
 

@@ -13,7 +13,7 @@ const NEGOTIATION_MS = 160
  * While a window is dragged, the terminal is always a size ahead of the one that it last reported, and a frame would
  * erase the wrong rows. tmux reports a size every 250 ms.
  */
-const RESIZE_MS = 300
+const RESIZE_MS = 400
 const RESET = '\x1b[0m'
 const atOnce = (output: string): string => `\x1b[?2026h${output}\x1b[?2026l`
 const unwrapped = (output: string): string => `\x1b[?7l${output}\x1b[?7h`

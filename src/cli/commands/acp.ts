@@ -8,5 +8,6 @@ export async function acp(flags: ModeFlags & Pick<RunFlags, 'model' | 'effort'> 
   if (flags.init) return (await import('./init.js')).init()
   if (process.stdin.isTTY) printNote('This speaks ACP to an editor, which starts it by itself. Ctrl-D ends it.')
   const options = { model: flags.model, effort: flags.effort, permissionMode: modeIn(flags) }
-  await serveAcp(connectApi(process.env), options, process.stdin, process.stdout)
+  const server = { api: connectApi(process.env), ifRunning: connectApi(process.env, { start: false }) }
+  await serveAcp(server, options, process.stdin, process.stdout)
 }

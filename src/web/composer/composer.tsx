@@ -82,7 +82,7 @@ export function Composer(props: Props): ReactNode {
         onRetry={(moveTo) => send({ ...last.current?.how, moveTo })}
         onDismiss={sending.dismiss}
       />
-      <div className={`composer${dragging ? ' dragging' : ''}${command ? ' command' : ''}`}>
+      <div className={`composer${dragging ? ' dragging' : ''}${command ? ' shell' : ''}`}>
         <Enclosures draft={draft} contents={contents} />
         <PromptField
           text={text}

@@ -143,7 +143,7 @@ export const en = {
 
   prompt: 'Prompt',
   placeholders: {
-    send: 'Ask Cline. @ adds a file, / a workflow, ! runs a command',
+    send: 'Ask Cline. @ file, / workflow, ! command',
     steer: 'Steer Cline: it hears this before its next step',
     deny: 'Reject, and tell Cline what to do instead',
     answer: 'Answer in your own words',

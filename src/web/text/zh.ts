@@ -139,7 +139,7 @@ export const zh: typeof en = {
 
   prompt: '提示词',
   placeholders: {
-    send: '向 Cline 提问。@ 引用文件，/ 选择工作流，! 运行命令',
+    send: '向 Cline 提问。@ 文件，/ 工作流，! 命令',
     steer: '引导 Cline：它会在下一步之前收到这条消息',
     deny: '拒绝，并告诉 Cline 应该怎么做',
     answer: '用自己的话回答',
