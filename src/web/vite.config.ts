@@ -11,7 +11,19 @@ export default defineConfig({
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 800,
     license: { fileName: 'licenses.md' },
-    // Libraries mark their modules "use client", which means nothing without server rendering.
-    rolldownOptions: { checks: { moduleLevelDirective: false } },
+    rolldownOptions: {
+      // Libraries mark their modules "use client", which means nothing without server rendering.
+      checks: { moduleLevelDirective: false },
+      // What the first load needs is one file, which compresses better than twenty. That file waits for the Chinese
+      // words as it starts, so what those import has to stay out of it.
+      output: {
+        codeSplitting: {
+          groups: [
+            { name: 'server-words', test: /server-words\.ts$/ },
+            { name: 'page', tags: ['$initial'] },
+          ],
+        },
+      },
+    },
   },
 })
