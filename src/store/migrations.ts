@@ -61,11 +61,11 @@ export const MIGRATIONS: string[] = [
    CREATE INDEX unindexed_turns ON turns (number) WHERE unindexed_from IS NOT NULL;
    ALTER TABLE turns ADD COLUMN began INTEGER NOT NULL DEFAULT 1;
    UPDATE turns SET began = 0 WHERE end_seq IS NULL AND status != 'running';
-   CREATE INDEX begun_turns ON turns (session_id) WHERE began;
-   -- A purge merges the index in short steps. FTS5's own merges after deletions are long ones.
+   CREATE INDEX begun_turns ON turns (session_id) WHERE began;`,
+  `-- A purge merges the index in short steps. FTS5's own merges after deletions are long ones.
    INSERT INTO turn_words (turn_words, rank) VALUES ('deletemerge', 0);
-   CREATE TABLE dropped_words (row INTEGER PRIMARY KEY);
-   CREATE TABLE dropped_events (
+   CREATE TABLE IF NOT EXISTS dropped_words (row INTEGER PRIMARY KEY);
+   CREATE TABLE IF NOT EXISTS dropped_events (
      session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
      first_seq INTEGER NOT NULL,
      last_seq INTEGER NOT NULL
