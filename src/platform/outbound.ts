@@ -1,9 +1,15 @@
 import { readFileSync } from 'node:fs'
 import { rootCertificates } from 'node:tls'
-import { type Dispatcher, EnvHttpProxyAgent } from 'undici'
+import type { Dispatcher } from 'undici'
+import requestMethods from 'undici/lib/api/index.js'
+import BaseDispatcher from 'undici/lib/dispatcher/dispatcher.js'
+import EnvHttpProxyAgent from 'undici/lib/dispatcher/env-http-proxy-agent.js'
 import type { Env } from '../protocol/api.js'
 import { ifExists } from './files.js'
 import { noProxyFor, proxyFor } from './proxy.js'
+
+// undici's index does this too, but takes three times as long to load, and a server's first turn waits for it.
+Object.assign(BaseDispatcher.prototype, requestMethods)
 
 /** Makes requests as the caller's own programs would: through their proxy, trusting their extra certificates. */
 export function createDispatcher(env: Env): Dispatcher {

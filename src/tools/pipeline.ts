@@ -1,3 +1,4 @@
+import { Pacer } from '../platform/pacer.js'
 import { OneworksError, toProblem } from '../protocol/errors.js'
 import type { ToolCall } from '../protocol/events.js'
 import type { Checkpoints } from '../workspace/index.js'
@@ -47,7 +48,9 @@ export class Pipeline {
   async announce(call: ToolCall): Promise<void> {
     const { context, approvals } = this.options
     const readable = call.kind === 'edit' && approvals.mayRead(call.subjects)
+    const pacer = new Pacer()
     const action = readable ? await attempt(edit, call, context) : undefined
+    if (action) await pacer.pause()
     context.record({ type: 'tool.called', call: action && 'call' in action ? action.call : call })
   }
 

@@ -1,0 +1,11 @@
+// undici has types only for its index.
+declare module 'undici/lib/api/index.js' {
+  const requestMethods: object
+  export default requestMethods
+}
+declare module 'undici/lib/dispatcher/dispatcher.js' {
+  export { Dispatcher as default } from 'undici'
+}
+declare module 'undici/lib/dispatcher/env-http-proxy-agent.js' {
+  export { EnvHttpProxyAgent as default } from 'undici'
+}
