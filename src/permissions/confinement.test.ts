@@ -176,6 +176,15 @@ test('one call has one set of rights, and a rule does not lend its own to the re
   expect(await judge('node a.js', { ...AUTO, needsMore: true })).toMatchObject({ action: 'ask', modes: [] })
 })
 
+test('a rule for a program does not let its output destroy an ignored file, and the rules on offer do', async () => {
+  const { git, judge } = workspace({ 'project/.gitignore': '*.db\n', 'project/local.db': 'rows' })
+  git('init')
+  const line = 'echo new > local.db'
+  const { action, remember } = await judge(line, { ...AUTO, allow: ['Bash(echo:*)'] })
+  expect([action, remember]).toEqual(['ask', ['Edit(./local.db)']])
+  expect((await judge(line, { ...AUTO, allow: (await judge(line, AUTO)).remember })).action).toBe('allow')
+})
+
 test('only auto opens hosts, and never one that a rule refuses', async () => {
   const { judge } = workspace()
   const rules = { allow: ['WebFetch(domain:*.a.test)', 'WebFetch'], ask: ['WebFetch(domain:x.a.test)'] }

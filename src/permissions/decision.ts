@@ -4,6 +4,7 @@ import { approvesAll, type PermissionMode } from '../protocol/modes.js'
 import { actsOf } from './acts.js'
 import { mayWrite, obstacleTo } from './confinement.js'
 import { controlsOf } from './controls.js'
+import { overwriteIn } from './destruction.js'
 import { confinedRights, grantedRights, ruledRights } from './guards.js'
 import { listed, stops } from './matching.js'
 import { offersFor } from './offers.js'
@@ -75,6 +76,10 @@ export function caseOf(call: ToolCall, context: PolicyContext): Case {
 /** A command that would ask only because no rule allows it runs confined instead, where that can serve. */
 async function outcomeOf(it: Case, needsMore = false): Promise<Ruling & { confined?: true }> {
   const ruled = ruling(it)
+  const judgedByActs = ruled.action === 'allow' || ruled.open.length > 0
+  const overwrite = it.sandboxed && mayWrite(it) && judgedByActs && (await overwriteIn(it, ruled.open))
+  if (overwrite && !ruled.open.some(({ guarded }) => guarded))
+    return { action: 'ask', reason: overwrite.reason, open: [...ruled.open, overwrite] }
   if (!it.sandboxed || needsMore || ruled.open.length === 0) return ruled
   const obstacle = await obstacleTo(it, ruled.open)
   if (obstacle) return { ...ruled, reason: obstacle }

@@ -32,9 +32,15 @@ export async function lossIn(it: Case, open: Objection[]): Promise<string | unde
     const loss = gitWords ? lossBy(gitWords) : removal && (await lostFiles(act, removal, it))
     if (loss) return `${quoted(act)} can destroy ${loss}, which undo cannot bring back.`
   }
-  const overwritten = await firstUnsaved(overwrittenIn(it, open), undefined, it)
-  if (!overwritten) return undefined
-  return `It would overwrite ${quoted({ label: relative(it.places.cwd, overwritten) })}, which undo cannot bring back.`
+  return undefined
+}
+
+/** A rule for `echo` or `cat` says nothing of the file that its output goes to, so this holds for allowed lines too. */
+export async function overwriteIn(it: Case, open: Objection[]): Promise<Objection | undefined> {
+  const path = await firstUnsaved(overwrittenIn(it, open), undefined, it)
+  if (!path) return undefined
+  const act: Act = { on: 'edit', label: relative(it.places.cwd, path), place: placeOf(path) }
+  return { act, reason: `It would overwrite ${quoted(act)}, which undo cannot bring back.` }
 }
 
 /** The project's older files that the line writes over. A log is there to be written anew. */
