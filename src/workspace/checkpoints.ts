@@ -80,7 +80,9 @@ export class Checkpoints {
 
   /** The files that a turn changed, less what has been undone. */
   changes(turn: number): Promise<ChangedFile[]> {
-    return this.#withLedger(async () => (await this.#review(turn, false)).map(({ patch: _, ...file }) => file))
+    return this.#withLedger(async () =>
+      (await this.#review(turn, false)).map(({ path, status, added, removed }) => ({ path, status, added, removed })),
+    )
   }
 
   /** The paths that this turn and later ones changed, less what has been undone. */
