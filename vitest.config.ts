@@ -1,9 +1,9 @@
 import { availableParallelism } from 'node:os'
 import { defineConfig } from 'vitest/config'
 
-/** Unit tests, and those that replace a module, a clock or a variable of their own process. */
+/** Those that replace a module, a clock or a variable of their own process. */
 const APART = [
-  'src/**/*.test.{ts,tsx}',
+  'src/{cli/chat/question,cline/acp/sign-in,server/page/grants}.test.ts',
   'test/{credentials/providers,edits/disk,history/identity,history/source-access,workspace/properties}.test.ts',
 ]
 
@@ -11,8 +11,11 @@ export default defineConfig({
   test: {
     projects: [
       { extends: true, test: { name: 'apart', include: APART } },
-      // Each of these works in scratch folders and processes of its own, so a worker can go on from one file to the next.
-      { extends: true, test: { name: 'shared', include: ['test/**/*.test.ts'], exclude: APART, isolate: false } },
+      // The rest change nothing but their own scratch folders and processes, so a worker can go on from one file to the next.
+      {
+        extends: true,
+        test: { name: 'shared', include: ['{src,test}/**/*.test.{ts,tsx}'], exclude: APART, isolate: false },
+      },
     ],
     globalSetup: ['test/support/global-setup.ts'],
     // A test mostly waits for the processes that it started, so there are more workers than cores.
