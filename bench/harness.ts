@@ -86,9 +86,12 @@ export async function command([program = '', ...args]: string[], options: Comman
   const start = performance.now()
   const child = spawn(program, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] })
   const seen = { stdout: '', stderr: '', firstMs: Number.NaN }
+  let recent = ''
   child.stdout.setEncoding('utf8').on('data', (text: string) => {
     seen.stdout += text
-    if (Number.isNaN(seen.firstMs) && seen.stdout.includes(expect)) seen.firstMs = performance.now() - start
+    // Searching all of a long output again for each piece would be timed as the command's.
+    recent = recent.slice(-expect.length - 1) + text
+    if (Number.isNaN(seen.firstMs) && recent.includes(expect)) seen.firstMs = performance.now() - start
   })
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     seen.stderr += text
