@@ -19,7 +19,7 @@ export default defineConfig({
     ],
     globalSetup: ['test/support/global-setup.ts'],
     // A test mostly waits for the processes that it started, so there are more workers than cores.
-    maxWorkers: Math.min(availableParallelism() + 2, 8),
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     // Each Cline process needs most of a second of CPU to start.
     testTimeout: 120_000,
     hookTimeout: 120_000,

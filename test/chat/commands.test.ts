@@ -56,7 +56,8 @@ test('files, skills and MCP prompts complete, !command runs unasked, $EDITOR wri
 
   const second = terminal(box, [])
   const recalled = () => {
-    second.type(KEYS.up)
+    // The history is read in the background. Down keeps a second try from going past the newest prompt.
+    second.type(KEYS.down + KEYS.up)
     return second.text()
   }
   await expect.poll(recalled).toContain('  My key is [redacted], heron')
