@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto'
 import { join } from 'node:path'
 import type { Prompt } from '@modelcontextprotocol/sdk/types.js'
 import { isSelected } from '../config/selection.js'
 import type { McpServer } from '../config/settings.js'
-import { makePrivateFolder, readJson, writeAtomically } from '../platform/files.js'
+import { digest } from '../platform/digest.js'
+import { readJson, writeAtomically } from '../platform/files.js'
 import type { PromptCommand, SessionOptions } from '../protocol/values.js'
 import { argumentsHint, typedName } from './prompts.js'
 
@@ -18,7 +18,6 @@ export function keepPrompts(folder: string, declared: McpServer, prompts: Prompt
     return { name: typedName(prompt.name), description: words.replace(/\s+/g, ' ').slice(0, LONGEST_DESCRIPTION) }
   })
   if (JSON.stringify(known) === JSON.stringify(read(folder, declared))) return
-  makePrivateFolder(folder)
   writeAtomically(fileOf(folder, declared), JSON.stringify(known))
 }
 
@@ -46,5 +45,5 @@ function read(folder: string, declared: McpServer): Known[] {
 }
 
 function fileOf(folder: string, declared: McpServer): string {
-  return join(folder, `${createHash('sha256').update(JSON.stringify(declared)).digest('hex')}.json`)
+  return join(folder, `${digest(declared, 64)}.json`)
 }

@@ -76,10 +76,9 @@ export function caseOf(call: ToolCall, context: PolicyContext): Case {
 /** A command that would ask only because no rule allows it runs confined instead, where that can serve. */
 async function outcomeOf(it: Case, needsMore = false): Promise<Ruling & { confined?: true }> {
   const ruled = ruling(it)
-  const judgedByActs = ruled.action === 'allow' || ruled.open.length > 0
-  const overwrite = it.sandboxed && mayWrite(it) && judgedByActs && (await overwriteIn(it, ruled.open))
-  if (overwrite && !ruled.open.some(({ guarded }) => guarded))
-    return { action: 'ask', reason: overwrite.reason, open: [...ruled.open, overwrite] }
+  const mayRun = ruled.action === 'allow' || (ruled.open.length > 0 && !ruled.open.some(({ guarded }) => guarded))
+  const overwrite = it.sandboxed && mayWrite(it) && mayRun && (await overwriteIn(it, ruled.open))
+  if (overwrite) return { action: 'ask', reason: overwrite.reason, open: [...ruled.open, overwrite] }
   if (!it.sandboxed || needsMore || ruled.open.length === 0) return ruled
   const obstacle = await obstacleTo(it, ruled.open)
   if (obstacle) return { ...ruled, reason: obstacle }

@@ -19,14 +19,14 @@ export async function openBlankSession(agent: AcpAgent, equipment: Equipment, ke
   launch.equip(equipment)
   const connection = await AcpConnection.open(agent, null, route.provider.clineId)
   const { nativeSessionId: sessionId } = connection
+  const natives = new NativeSessions(nativeFolder)
   let taken = false
-  void agent.process.exited.then(() => taken || agent.forget(sessionId)).catch(() => {})
+  void agent.process.exited.then(() => taken || natives.remove(sessionId)).catch(() => {})
 
   const prompt = [{ type: 'text', text: 'Warm up.' }]
   const ended = agent.control<PromptResponse>('session/prompt', { sessionId, prompt }).catch(() => undefined)
   connection.cancel()
-  if ((await ended)?.stopReason !== 'cancelled' || (await new NativeSessions(nativeFolder).messages(sessionId)).length)
-    return
+  if ((await ended)?.stopReason !== 'cancelled' || (await natives.messages(sessionId)).length) return
   agent.takeBlank = (wanted) => {
     agent.takeBlank = undefined
     taken = wanted === key
